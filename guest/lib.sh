@@ -1,0 +1,112 @@
+# Shell functions for workloads and tests. Sizes are in bytes.
+
+CGROUPS=/sys/fs/cgroup
+MiB=1048576
+. /job/settings
+
+# report NAME VALUE: hand a figure to the host.
+report() {
+	echo "$1 $2" >&3
+}
+
+# field FILE NAME: the value on the line of FILE that starts with NAME.
+field() {
+	awk -v name="$2" '$1 == name { print $2; found = 1 } END { exit !found }' "$1"
+}
+
+# host PROGRAM [ARG...]: run one of the host's programs.
+host() {
+	PATH=$HOST_PATH /bin/chroot /host "$@"
+}
+
+# make_disk NAME SIZE [SETTING=VALUE...]: /dev/NAME, with null_blk's settings.
+make_disk() {
+	local dir=/sys/kernel/config/nullb/$1 setting
+	mkdir "$dir"
+	echo $((($2 + MiB - 1) / MiB)) >"$dir/size"
+	shift 2
+	for setting in blocksize=4096 irqmode=0 "$@" power=1; do
+		echo "${setting#*=}" >"$dir/${setting%%=*}"
+	done
+}
+
+# latency MICROSECONDS: the settings for a disk that takes so long, on the guest's clock.
+latency() {
+	[ "$1" = 0 ] || echo irqmode=2 "completion_nsec=$(($1 * 1000))"
+}
+
+# readahead NAME KIB
+readahead() {
+	echo "$2" >"/sys/block/$1/queue/read_ahead_kb"
+}
+
+# make_ext4 NAME: format /dev/NAME and mount it on /run/NAME.
+make_ext4() {
+	host mkfs.ext4 -q -b 4096 -E lazy_itable_init=0,lazy_journal_init=0,nodiscard "/dev/$1"
+	mkdir "/run/$1"
+	mount "/dev/$1" "/run/$1"
+}
+
+# make_zram SIZE: swap in compressed memory.
+make_zram() {
+	echo "$1" >/sys/block/zram0/disksize
+	mkswap /dev/zram0 >/dev/null
+	swapon /dev/zram0
+}
+
+# make_cgroup NAME [LIMIT]
+make_cgroup() {
+	local parent=$(dirname "$CGROUPS/$1") limit=memory.limit_in_bytes
+	if [ "$CGROUP_VERSION" = 2 ]; then
+		limit=memory.max
+		echo +memory >"$parent/cgroup.subtree_control"
+	fi
+	mkdir "$CGROUPS/$1"
+	[ -z "$2" ] || echo "$2" >"$CGROUPS/$1/$limit"
+}
+
+# inside CGROUP COMMAND [ARG...]
+inside() (
+	echo 0 >"$CGROUPS/$1/cgroup.procs" || exit
+	shift
+	"$@"
+)
+
+# pages_read [DISK...]: from the named disks, or from all that make_disk has made.
+pages_read() {
+	local disk sum=0
+	for disk in ${*:-$(cd /sys/kernel/config/nullb && find . -mindepth 1 -type d)}; do
+		sum=$((sum + $(awk '{ print $3 }' "/sys/block/$disk/stat") / 8))
+	done
+	echo $sum
+}
+
+_counters() {
+	echo "pages_read $(pages_read)"
+	awk '$1 == "pswpin" { print "pages_swapped_in", $2 }
+	     $1 == "pswpout" { print "pages_swapped_out", $2 }' /proc/vmstat
+	# Busy time is sampled by the tick, but idle time is exact.
+	awk -v cpus="$(nproc)" 'FILENAME == "/proc/uptime" { now = $1 }
+	     $1 == "cpu" { printf "seconds %.2f\ncpu_seconds %.2f\n", now, now * cpus - ($5 + $6) / 100 }
+	    ' /proc/uptime /proc/stat
+}
+
+# Report what happens between these two calls.
+start_measuring() {
+	_counters >/run/.before
+}
+
+stop_measuring() {
+	_counters >/run/.after
+	awk 'NR == FNR { before[$1] = $2; next }
+	     { printf "%s %.2f\n", $1, $2 - before[$1] }' /run/.before /run/.after >&3
+}
+
+# measure COMMAND [ARG...]: fails as the command does, once the figures are reported.
+measure() {
+	local status=0
+	start_measuring
+	"$@" || status=$?
+	stop_measuring
+	return $status
+}

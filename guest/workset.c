@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * workset STEP...
+ *
+ * Holds regions of memory and uses them step by step. Steps apply to the region
+ * that was made or chosen last.
+ *
+ *   anon SIZE, huge SIZE    anonymous memory, in small or in huge pages
+ *   map PATH SIZE           a mapped file
+ *   open PATH SIZE          a file that is used by read()
+ *   use INDEX               go back to an earlier region
+ *   touch OFFSET SIZE       each page of a range, in order
+ *   stride COUNT            every COUNT-th page
+ *   random COUNT            pages at random
+ *   mix COUNT               pages at random from all regions
+ *   advise cold|free|pageout|lock OFFSET SIZE
+ *   seed NUMBER
+ *   sh COMMAND              run a command, with the functions of lib.sh
+ *   hold                    sleep until killed
+ */
+#include "common.h"
+
+#define MAX_REGIONS	8
+#define HUGE_PAGE	(2UL << 20)
+
+struct region {
+	char *start;
+	char *seen;
+	int fd;
+	size_t pages;
+};
+
+static struct region regions[MAX_REGIONS], *current;
+static size_t nr_regions;
+static uint64_t seed = 1;
+static char **args;
+
+static const char *word(void)
+{
+	if (!*args)
+		errx(2, "a step is cut short");
+	return *args++;
+}
+
+static size_t pages_arg(void)
+{
+	return parse_number(word()) / PAGE;
+}
+
+static void add_region(int fd)
+{
+	if (nr_regions == MAX_REGIONS)
+		errx(2, "too many regions");
+	current = &regions[nr_regions++];
+	current->fd = fd;
+	current->pages = pages_arg();
+}
+
+static void add_anon(int advice)
+{
+	char *start;
+
+	add_region(-1);
+	start = map_or_die(-1, current->pages * PAGE + HUGE_PAGE);
+	current->start = start + (-(uintptr_t)start & (HUGE_PAGE - 1));
+	current->seen = map_or_die(-1, current->pages);
+	if (madvise(current->start, current->pages * PAGE, advice))
+		err(1, "madvise");
+}
+
+static void touch(struct region *region, size_t page)
+{
+	if (!region || page >= region->pages)
+		errx(2, "page %zu is outside the region", page);
+	if (region->seen) {
+		stamp_page(region->start, page, !region->seen[page]);
+		region->seen[page] = 1;
+	} else if (region->start) {
+		load_page(region->start, page);
+	} else {
+		read_page(region->fd, page);
+	}
+}
+
+static void mix(size_t count)
+{
+	size_t total = 0;
+
+	for (size_t i = 0; i < nr_regions; i++)
+		total += regions[i].pages;
+	while (count--) {
+		size_t page = random_below(&seed, total);
+		struct region *region = regions;
+
+		for (; page >= region->pages; region++)
+			page -= region->pages;
+		touch(region, page);
+	}
+}
+
+static void advise(const char *advice)
+{
+	size_t first = pages_arg(), pages = pages_arg();
+	char *start = current->start + first * PAGE;
+	int failed;
+
+	if (!strcmp(advice, "cold"))
+		failed = madvise(start, pages * PAGE, MADV_COLD);
+	else if (!strcmp(advice, "pageout"))
+		failed = madvise(start, pages * PAGE, MADV_PAGEOUT);
+	else if (!strcmp(advice, "free"))
+		failed = madvise(start, pages * PAGE, MADV_FREE);
+	else if (!strcmp(advice, "lock"))
+		failed = mlock(start, pages * PAGE);
+	else
+		errx(2, "no such advice: %s", advice);
+	if (failed)
+		err(1, "advise %s", advice);
+	if (!strcmp(advice, "free"))
+		memset(current->seen + first, 0, pages);
+}
+
+static void shell(const char *command)
+{
+	char *script;
+
+	if (asprintf(&script, "set -e; . /lib.sh; %s", command) < 0 || system(script))
+		errx(1, "failed: %s", command);
+	free(script);
+}
+
+static void step(const char *name)
+{
+	if (!strcmp(name, "anon")) {
+		add_anon(MADV_NOHUGEPAGE);
+	} else if (!strcmp(name, "huge")) {
+		add_anon(MADV_HUGEPAGE);
+	} else if (!strcmp(name, "open") || !strcmp(name, "map")) {
+		add_region(open_or_die(word(), O_RDONLY));
+		if (!strcmp(name, "map"))
+			current->start = map_or_die(current->fd, current->pages * PAGE);
+	} else if (!strcmp(name, "seed")) {
+		seed = parse_number(word());
+	} else if (!strcmp(name, "sh")) {
+		shell(word());
+	} else if (!strcmp(name, "hold")) {
+		pause();
+	} else if (!current) {
+		errx(2, "%s needs a region", name);
+	} else if (!strcmp(name, "use")) {
+		current = &regions[parse_number(word()) % nr_regions];
+	} else if (!strcmp(name, "touch")) {
+		size_t first = pages_arg(), pages = pages_arg();
+
+		for (size_t page = first; page < first + pages; page++)
+			touch(current, page);
+	} else if (!strcmp(name, "stride")) {
+		size_t stride = parse_number(word()) ?: 1;
+
+		for (size_t page = 0; page < current->pages; page += stride)
+			touch(current, page);
+	} else if (!strcmp(name, "random")) {
+		for (size_t count = parse_number(word()); count; count--)
+			touch(current, random_below(&seed, current->pages));
+	} else if (!strcmp(name, "mix")) {
+		mix(parse_number(word()));
+	} else if (!strcmp(name, "advise")) {
+		advise(word());
+	} else {
+		errx(2, "no such step: %s", name);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	for (args = argv + 1; *args;)
+		step(word());
+	return 0;
+}

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Recording accesses. Nothing here takes a lock or moves a folio. */
+#include <linux/page_idle.h>
+
+#include "folio.h"
+
+enum access_kind { BY_DESCRIPTOR, BY_PAGE_TABLE };
+
+static __always_inline void record(struct folio *folio, enum access_kind kind)
+{
+	unsigned long new, old = READ_ONCE(*strata_flags(folio));
+
+	do {
+		struct strata_use use = strata_use_of(old);
+
+		if (kind == BY_DESCRIPTOR)
+			use = strata_use_access(use, old & BIT(PG_active));
+		else
+			use = strata_use_sight(use);
+		new = (old & ~STRATA_USE_MASK) | strata_use_bits(use);
+		/* A hot folio's cache line stays shared. */
+	} while (new != old && !try_cmpxchg(strata_flags(folio), &old, new));
+
+	if (folio_test_idle(folio))
+		folio_clear_idle(folio);
+}
+
+void strata_mark_accessed(struct folio *folio)
+{
+	record(folio, BY_DESCRIPTOR);
+}
+
+/*
+ * An accessed bit was found. It is @proven reuse if it cannot be just the first
+ * fault's, or if a stall on the folio would be too costly to risk.
+ */
+void strata_mark_sighted(struct folio *folio, bool proven)
+{
+	record(folio, BY_PAGE_TABLE);
+	if (proven)
+		record(folio, BY_PAGE_TABLE);
+}
+
+/* MADV_COLD and the like. The caller goes on to move @folio to probation's tail. */
+void strata_mark_cold(struct folio *folio)
+{
+	if (folio_test_active(folio)) {
+		count_vm_events(PGDEACTIVATE, folio_nr_pages(folio));
+		count_memcg_folio_events(folio, PGDEACTIVATE, folio_nr_pages(folio));
+	}
+	strata_folio_set_use(folio, STRATA_LEFT_PROBATION);
+}
+
+void strata_migrate_use(struct folio *new, struct folio *old)
+{
+	strata_folio_set_use(new, strata_folio_use(old));
+}

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Opening a generation. It takes the slots of the oldest one. A queue that
+ * eviction has not drained that far merges its two oldest generations first,
+ * by retagging the smaller of them, so idle memory is not touched again and
+ * again. No folio changes its queue, so the active and inactive sizes stay put.
+ */
+#include "folio.h"
+#include "walk.h"
+
+#define FOLIOS_PER_LOCK	256
+
+/* So that a protected queue's lap spans two or three generations. */
+bool strata_needs_aging(struct strata_state *state)
+{
+	return READ_ONCE(state->nr_visited) > max(strata_size(state) / 2, 4 * STRATA_BATCH);
+}
+
+/* Move a bounded number of folios. Returns true once generation @seq is empty. */
+static bool vacate(struct strata_queue *queue, unsigned long seq)
+{
+	struct strata_slot *older = strata_slot(queue, seq);
+	struct strata_slot *newer = strata_slot(queue, seq + 1);
+	bool keep_older = older->nr_pages > newer->nr_pages;
+	struct list_head *from = keep_older ? &newer->folios : &older->folios;
+	int moved;
+
+	if (!older->nr_pages)
+		return true;
+
+	newer->born = older->born;
+	for (moved = 0; moved < FOLIOS_PER_LOCK && !list_empty(from); moved++) {
+		if (keep_older)
+			strata_folio_reslot(queue, lru_to_folio(from), older, false);
+		else
+			strata_folio_reslot(queue, list_first_entry(from, struct folio, lru),
+					    newer, true);
+	}
+	strata_count(STRATA_STAT_MERGED_FOLIOS, moved);
+	if (!list_empty(from))
+		return false;
+
+	if (keep_older)
+		swap(queue->slot_of[seq % STRATA_NR_GENS],
+		     queue->slot_of[(seq + 1) % STRATA_NR_GENS]);
+	return true;
+}
+
+static bool try_open_generation(struct strata_state *state)
+{
+	unsigned long oldest = strata_min_seq(state);
+	int type, class;
+
+	strata_for_each_type(type) {
+		strata_for_each_class(class) {
+			if (!vacate(&state->types[type].queues[class], oldest))
+				return false;
+		}
+	}
+
+	strata_for_each_type(type) {
+		strata_for_each_class(class)
+			strata_slot(&state->types[type].queues[class], oldest)->born = jiffies;
+	}
+	state->born[oldest % STRATA_NR_GENS] = jiffies;
+	WRITE_ONCE(state->max_seq, state->max_seq + 1);
+	WRITE_ONCE(state->nr_visited, 0);
+	strata_age_feedback(state);
+	return true;
+}
+
+/*
+ * Walk as @walk_flags say, and open the generation after @seq. Returns -EEXIST
+ * at once if somebody else has done so, or is at it.
+ */
+int strata_age(struct lruvec *lruvec, unsigned long seq, unsigned int walk_flags)
+{
+	struct strata_state *state = strata_state(lruvec);
+	int err = -EEXIST;
+
+	if (test_and_set_bit_lock(STRATA_AGING, &state->flags)) {
+		strata_count(STRATA_STAT_AGING_CONTENDED, 1);
+		return err;
+	}
+	if (seq != state->max_seq)
+		goto out;
+
+	if (IS_ENABLED(CONFIG_LRU_GEN_WALKS_MMU) && walk_flags && (strata_caps() & STRATA_CAP_WALK))
+		strata_walk(lruvec, walk_flags);
+
+	strata_lock(lruvec);
+	while (!try_open_generation(state)) {
+		strata_unlock(lruvec);
+		cond_resched();
+		strata_lock(lruvec);
+	}
+	strata_unlock(lruvec);
+	strata_count(STRATA_STAT_AGINGS, 1);
+	err = 0;
+out:
+	clear_bit_unlock(STRATA_AGING, &state->flags);
+	return err;
+}

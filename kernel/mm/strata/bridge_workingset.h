@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Included at the end of workingset.c. Strata's shadow entries keep that file's
+ * layout, so that either engine finds a valid node in the other's.
+ */
+#ifdef CONFIG_STRATA
+
+#include "bridge.h"
+#include "compat.h"
+
+#if STRATA_SERIES(7, 3)
+/* Anon entries are the shorter ones, and one format serves both types. */
+#define STRATA_TOKEN_MASK		EVICTION_MASK_ANON
+#define strata_pack_shadow(args...)	pack_shadow(args, false)
+#elif STRATA_SERIES(6, 12)
+#define STRATA_TOKEN_MASK		EVICTION_MASK
+#define strata_pack_shadow(args...)	pack_shadow(args)
+#endif
+
+unsigned int strata_workingset_token_bits(void)
+{
+	return fls_long(STRATA_TOKEN_MASK);
+}
+
+void *strata_workingset_pack(const struct strata_shadow *shadow)
+{
+	return strata_pack_shadow(shadow->memcg_id, shadow->pgdat, shadow->token,
+				  shadow->workingset);
+}
+
+struct strata_shadow strata_workingset_unpack(void *entry)
+{
+	struct strata_shadow shadow;
+
+	unpack_shadow(entry, &shadow.memcg_id, &shadow.pgdat, &shadow.token, &shadow.workingset);
+	return shadow;
+}
+
+#endif /* CONFIG_STRATA */

@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* How the supported kernel series differ, outside vmscan.c and workingset.c. */
+#ifndef _STRATA_COMPAT_H
+#define _STRATA_COMPAT_H
+
+#include <linux/memcontrol.h>
+#include <linux/mmu_notifier.h>
+#include <linux/rmap.h>
+#include <linux/swap.h>
+#include <linux/version.h>
+
+#include "../internal.h"
+
+#define STRATA_SERIES(major, minor) \
+	(LINUX_VERSION_MAJOR == (major) && LINUX_VERSION_PATCHLEVEL == (minor))
+
+#if STRATA_SERIES(7, 3)
+
+#define STRATA_SWAPPINESS_LIMIT		SWAPPINESS_ANON_ONLY
+#define STRATA_MEMCG_LINE		"memcg %llu %s\n"
+
+#define strata_flags(folio)		(&(folio)->flags.f)
+#define strata_lock(lruvec)		lruvec_lock_irq(lruvec)
+#define strata_unlock(lruvec)		lruvec_unlock_irq(lruvec)
+#define strata_lazy_mmu_begin()		lazy_mmu_mode_enable()
+#define strata_lazy_mmu_end()		lazy_mmu_mode_disable()
+#define strata_shadow_id(memcg)		mem_cgroup_private_id(memcg)
+#define strata_shadow_memcg(id)		mem_cgroup_from_private_id(id)
+#define strata_memcg_get(id)		mem_cgroup_get_from_id(id)
+#define strata_pte_is_devmap(pte)	false
+#define strata_pmd_is_devmap(pmd)	false
+
+#define strata_clear_young_pte(vma, addr, pte) \
+	test_and_clear_young_ptes_notify(vma, addr, pte, 1)
+#define strata_clear_young_pmd(vma, addr, pmd) \
+	pmdp_test_and_clear_young_notify(vma, addr, pmd)
+
+static inline pte_t *strata_map_ptes(struct mm_struct *mm, pmd_t *pmd, unsigned long addr,
+				     pmd_t *seen, spinlock_t **ptl)
+{
+	return pte_offset_map_rw_nolock(mm, pmd, addr, seen, ptl);
+}
+
+static inline int strata_folio_referenced(struct folio *folio, struct mem_cgroup *memcg,
+					  bool *executable, bool *mlocked)
+{
+	vma_flags_t flags;
+	int nr = folio_referenced(folio, false, memcg, &flags);
+
+	*executable = vma_flags_test(&flags, VMA_EXEC_BIT);
+	*mlocked = vma_flags_test(&flags, VMA_LOCKED_BIT);
+	return nr;
+}
+
+#elif STRATA_SERIES(6, 12)
+
+#define STRATA_SWAPPINESS_LIMIT		MAX_SWAPPINESS
+#define STRATA_MEMCG_LINE		"memcg %5llu %s\n"
+
+#define strata_flags(folio)		(&(folio)->flags)
+#define strata_lock(lruvec)		spin_lock_irq(&(lruvec)->lru_lock)
+#define strata_unlock(lruvec)		spin_unlock_irq(&(lruvec)->lru_lock)
+#define strata_lazy_mmu_begin()		arch_enter_lazy_mmu_mode()
+#define strata_lazy_mmu_end()		arch_leave_lazy_mmu_mode()
+#define strata_shadow_id(memcg)		mem_cgroup_id(memcg)
+#define strata_shadow_memcg(id)		mem_cgroup_from_id(id)
+#define strata_pte_is_devmap(pte)	pte_devmap(pte)
+#define strata_pmd_is_devmap(pmd)	pmd_devmap(pmd)
+
+#define strata_clear_young_pte(vma, addr, pte)	ptep_clear_young_notify(vma, addr, pte)
+#define strata_clear_young_pmd(vma, addr, pmd)	pmdp_clear_young_notify(vma, addr, pmd)
+
+static inline pte_t *strata_map_ptes(struct mm_struct *mm, pmd_t *pmd, unsigned long addr,
+				     pmd_t *seen, spinlock_t **ptl)
+{
+	*seen = pmdp_get_lockless(pmd);
+	return pte_offset_map_nolock(mm, pmd, addr, ptl);
+}
+
+static inline int strata_folio_referenced(struct folio *folio, struct mem_cgroup *memcg,
+					  bool *executable, bool *mlocked)
+{
+	unsigned long flags;
+	int nr = folio_referenced(folio, false, memcg, &flags);
+
+	*executable = flags & VM_EXEC;
+	*mlocked = flags & VM_LOCKED;
+	return nr;
+}
+
+/* The id that user space sees is the 16-bit one. */
+static inline struct mem_cgroup *strata_memcg_get(u64 id)
+{
+	struct mem_cgroup *memcg;
+
+	if (id > USHRT_MAX)
+		return NULL;
+	guard(rcu)();
+	memcg = mem_cgroup_from_id(id);
+	return mem_cgroup_tryget(memcg) ? memcg : NULL;
+}
+
+#else
+#error "Strata supports Linux 6.12 and 7.3"
+#endif
+
+#endif /* _STRATA_COMPAT_H */

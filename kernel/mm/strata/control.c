@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Feeding the controllers in policy/ from the inbox, under lru_lock. */
+#include "strata.h"
+
+static long take(atomic_long_t *counter)
+{
+	return atomic_long_read(counter) ? atomic_long_xchg(counter, 0) : 0;
+}
+
+/* Demotion leaves no shadow and is not in the inbox, so it cannot pass for free. */
+void strata_collect_feedback(struct strata_state *state, int type_index)
+{
+	struct strata_type *type = &state->types[type_index];
+	struct strata_term *total = &state->rates[type_index].present;
+	unsigned long size = strata_type_size(type);
+	int origin;
+
+	for (origin = 0; origin < STRATA_NR_ORIGINS; origin++) {
+		long evicted = take(&type->inbox.evicted[origin]);
+
+		total->evicted += evicted;
+		if (origin < STRATA_NR_TIERS) {
+			type->tiers[origin].present.evicted += evicted;
+			type->tiers[origin].present.refaulted +=
+				take(&type->inbox.refaulted[origin]);
+		}
+	}
+	total->refaulted += take(&type->inbox.refaulted_soon);
+
+	strata_admission_resize(&type->admission, take(&type->inbox.votes), size);
+	type->protected_tiers = strata_uses(STRATA_TIERS) ?
+				strata_protected_tiers(type->tiers, size) : U8_MAX;
+}
+
+void strata_age_feedback(struct strata_state *state)
+{
+	int index, tier;
+
+	strata_for_each_type(index) {
+		struct strata_type *type = &state->types[index];
+		unsigned long min_samples = strata_tier_min_samples(strata_type_size(type));
+
+		strata_collect_feedback(state, index);
+		strata_rate_age(&state->rates[index], STRATA_TYPE_MIN_SAMPLES);
+		for (tier = 0; tier < STRATA_NR_TIERS; tier++)
+			strata_rate_age(&type->tiers[tier], min_samples);
+	}
+}

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The split between anon and file. Each page of a type feels a pressure of
+ *
+ *	swappiness (anon) or 200 - swappiness (file)
+ *	--------------------------------------------
+ *	      the expected I/O for evicting it
+ *
+ * The split is continuous in swappiness, and each type keeps being sampled.
+ * A single call to reclaim is often one batch, too little to divide, so a
+ * running balance called the lean carries the proportion from call to call.
+ */
+#include <linux/minmax.h>
+
+#include "balance.h"
+
+/* Even a page that never comes back costs the work of evicting it. */
+#define BASE_COST	(STRATA_RATE_ONE / 32)
+/* Anon is written out first, but nobody waits for a write as for a read. */
+#define WRITE_COST	(STRATA_RATE_ONE / 2)
+
+#define WEIGHT_SHIFT	16
+#define SHARE_ONE	(1L << 16)
+/* One huge folio must not tilt the split for long. */
+#define MAX_LEAN	(1024 * SHARE_ONE)
+
+static unsigned long cost(const struct strata_rate *rates, int type)
+{
+	unsigned long rate = STRATA_RATE_ONE / 2;
+
+	if (strata_rate_samples(&rates[type]) >= STRATA_TYPE_MIN_SAMPLES)
+		rate = strata_rate_value(&rates[type]);
+	return BASE_COST + rate + (type == STRATA_ANON ? WRITE_COST : 0);
+}
+
+/*
+ * Scale each type's @pages by its pressure, relative to the higher pressure.
+ * @swappiness is from 0 to 200. A type with any pressure keeps a page.
+ */
+void strata_balance_weigh(unsigned long *pages, const struct strata_rate *rates,
+			  unsigned int swappiness)
+{
+	unsigned long anon = swappiness * cost(rates, STRATA_FILE);
+	unsigned long file = (STRATA_MAX_SWAPPINESS - swappiness) * cost(rates, STRATA_ANON);
+	int lighter = anon < file ? STRATA_ANON : STRATA_FILE;
+	unsigned long weight = (min(anon, file) << WEIGHT_SHIFT) / max(anon, file);
+
+	pages[lighter] = (pages[lighter] * weight + (1UL << WEIGHT_SHIFT) - 1) >> WEIGHT_SHIFT;
+}
+
+/* The type to scan next, given weighed @pages that are not both zero. */
+int strata_balance_pick(long lean, const unsigned long *pages)
+{
+	if (!pages[STRATA_ANON] || !pages[STRATA_FILE])
+		return pages[STRATA_ANON] ? STRATA_ANON : STRATA_FILE;
+	return lean < 0 ? STRATA_ANON : STRATA_FILE;
+}
+
+/* The lean after taking @nr pages of @type. It is positive when anon is ahead. */
+long strata_balance_charge(long lean, const unsigned long *pages, int type, unsigned long nr)
+{
+	long anon_share = pages[STRATA_ANON] * SHARE_ONE /
+			  (pages[STRATA_ANON] + pages[STRATA_FILE]);
+
+	lean += (long)nr * ((type == STRATA_ANON ? SHARE_ONE : 0) - anon_share);
+	return clamp(lean, -MAX_LEAN, MAX_LEAN);
+}

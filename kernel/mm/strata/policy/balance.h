@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _STRATA_POLICY_BALANCE_H
+#define _STRATA_POLICY_BALANCE_H
+
+#include "feedback.h"
+
+#define STRATA_MAX_SWAPPINESS	200
+#define STRATA_TYPE_MIN_SAMPLES	128
+
+enum { STRATA_ANON, STRATA_FILE, STRATA_NR_TYPES };
+
+void strata_balance_weigh(unsigned long *pages, const struct strata_rate *rates,
+			  unsigned int swappiness);
+int strata_balance_pick(long lean, const unsigned long *pages);
+long strata_balance_charge(long lean, const unsigned long *pages, int type, unsigned long nr);
+
+#endif /* _STRATA_POLICY_BALANCE_H */

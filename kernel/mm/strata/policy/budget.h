@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _STRATA_POLICY_BUDGET_H
+#define _STRATA_POLICY_BUDGET_H
+
+#define STRATA_BATCH		32UL
+
+/* From here down, reclaim is about to fail. */
+#define STRATA_URGENT_PRIORITY	2
+
+unsigned long strata_budget_unprotected(unsigned long size, unsigned long usage,
+					unsigned long protection);
+unsigned long strata_budget_grant(long *credit, unsigned long size, unsigned int priority);
+void strata_budget_overspend(long *credit, unsigned long nr_pages);
+
+#endif /* _STRATA_POLICY_BUDGET_H */

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Evictions and refaults. None of this may sleep or take lru_lock, so it reads
+ * what the last scan left behind and reports through the inbox.
+ */
+#include "bridge.h"
+#include "folio.h"
+#include "policy/token.h"
+
+static struct strata_token_format format __ro_after_init;
+
+/**
+ * struct absence - what a shadow entry tells of its folio
+ * @type: where it was evicted from, which need not be where it comes back to
+ * @ret: its case for admission, on that lruvec's clock
+ * @soon: it would have stayed in an lruvec of twice the size
+ */
+struct absence {
+	struct strata_type *type;
+	struct strata_return ret;
+	bool soon;
+};
+
+void __init strata_shadow_init(void)
+{
+	format = strata_token_format(strata_workingset_token_bits(), totalram_pages());
+}
+
+static unsigned long tail_clock(struct strata_type *type, unsigned int origin)
+{
+	return READ_ONCE(type->queues[origin == STRATA_FROM_PROTECTED].tail_clock);
+}
+
+void *strata_eviction(struct folio *folio)
+{
+	unsigned int origin = strata_use_origin(strata_folio_use(folio));
+	struct strata_shadow shadow = {
+		.pgdat = folio_pgdat(folio),
+		.workingset = folio_test_workingset(folio),
+	};
+	struct strata_type *type;
+	struct lruvec *lruvec;
+
+	guard(rcu)();
+	lruvec = folio_lruvec(folio);
+	type = &strata_state(lruvec)->types[folio_is_file_lru(folio)];
+	atomic_long_add(folio_nr_pages(folio), &type->inbox.evicted[origin]);
+
+	shadow.memcg_id = strata_shadow_id(lruvec_memcg(lruvec));
+	shadow.token = strata_token_pack(format, origin, tail_clock(type, origin));
+	return strata_workingset_pack(&shadow);
+}
+
+static unsigned long since(unsigned long now, unsigned long then)
+{
+	/* The two were read without the lock. */
+	return now - min(now, then);
+}
+
+/* Returns false if the cgroup is gone. @absence is good until the end of RCU. */
+static bool decode(const struct strata_shadow *shadow, bool file, struct absence *absence)
+{
+	struct mem_cgroup *memcg = strata_shadow_memcg(shadow->memcg_id);
+	struct strata_return *ret = &absence->ret;
+	struct strata_state *state;
+	struct strata_type *type;
+	unsigned long now, lap;
+
+	if (!memcg && !mem_cgroup_disabled())
+		return false;
+
+	state = strata_state(mem_cgroup_lruvec(memcg, shadow->pgdat));
+	type = &state->types[file];
+	now = READ_ONCE(state->clock);
+	lap = since(now, tail_clock(type, STRATA_FROM_PROTECTED));
+
+	ret->origin = strata_token_origin(shadow->token);
+	ret->distance = strata_token_distance(format, shadow->token, now);
+	ret->target = READ_ONCE(type->admission.target);
+	ret->horizon = 0;
+	if (!READ_ONCE(type->tail_in_use) && strata_uses(STRATA_ADMISSION))
+		ret->horizon = strata_admission_horizon(&type->admission, lap);
+
+	absence->type = type;
+	absence->soon = ret->distance <=
+			since(now, tail_clock(type, ret->origin)) + strata_size(state);
+	return true;
+}
+
+bool strata_test_recent(void *entry, bool file, bool *workingset)
+{
+	struct strata_shadow shadow = strata_workingset_unpack(entry);
+	struct absence absence;
+
+	*workingset = shadow.workingset;
+	guard(rcu)();
+	return decode(&shadow, file, &absence) && absence.soon;
+}
+
+static void report(const struct absence *absence, long nr_pages)
+{
+	struct strata_inbox *inbox = &absence->type->inbox;
+
+	if (absence->ret.origin < STRATA_NR_TIERS)
+		atomic_long_add(nr_pages, &inbox->refaulted[absence->ret.origin]);
+	if (absence->soon)
+		atomic_long_add(nr_pages, &inbox->refaulted_soon);
+	atomic_long_add(nr_pages * strata_admission_vote(&absence->ret), &inbox->votes);
+}
+
+void strata_refault(struct folio *folio, void *entry)
+{
+	struct strata_shadow shadow = strata_workingset_unpack(entry);
+	bool file = folio_is_file_lru(folio);
+	long nr_pages = folio_nr_pages(folio);
+	struct absence absence;
+	struct lruvec *lruvec;
+
+	guard(rcu)();
+	lruvec = folio_lruvec(folio);
+	mod_lruvec_state(lruvec, WORKINGSET_REFAULT_BASE + file, nr_pages);
+	if (!decode(&shadow, file, &absence)) {
+		strata_count(STRATA_STAT_REFAULT_ORPHANED, nr_pages);
+		return;
+	}
+	report(&absence, nr_pages);
+
+	/* PSI counts the wait for a PG_workingset folio as a memory stall. */
+	if (absence.soon && shadow.workingset) {
+		folio_set_workingset(folio);
+		mod_lruvec_state(lruvec, WORKINGSET_RESTORE_BASE + file, nr_pages);
+	}
+
+	/* A loser still gets in if there is room, by way of probation's tail. */
+	if (!strata_admission_wins(&absence.ret)) {
+		strata_count(STRATA_STAT_REFAULT_REFUSED, nr_pages);
+		return;
+	}
+	folio_set_active(folio);
+	mod_lruvec_state(lruvec, WORKINGSET_ACTIVATE_BASE + file, nr_pages);
+	strata_count(STRATA_STAT_REFAULT_ADMITTED, nr_pages);
+}

@@ -1,0 +1,272 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Strata decides what to evict, from whom and how much. Unmapping, writing and
+ * freeing are left to shrink_folio_list().
+ *
+ * Each lruvec has two queues for anon and two for file:
+ *
+ *	new --> [ probation ] --> evicted --> refault --+-- lost --> probation
+ *	                     |                          |
+ *	       reused, or there is room             won admission
+ *	                     v                          |
+ *	           +--> [ protected ] <-----------------+
+ *	           |                 |
+ *	           +-- used lately --+--> evicted
+ *
+ * All four are cut into the same four generations. A folio enters at the head
+ * of the youngest and is visited at the tail of the oldest. An access only sets
+ * bits in its flags; policy/use.h says what a visit makes of them.
+ *
+ * A folio is in one of these states:
+ *
+ *	tag	PG_active
+ *	0	either		isolated, unevictable, or on the classic LRU
+ *	1-4	clear		on probation, in slot tag - 1, counted as inactive
+ *	1-4	set		protected, in slot tag - 1, counted as active
+ *
+ * The tag is MGLRU's generation field. While it is set, it and PG_active change
+ * only under lru_lock and together with the list, so the counters are exact.
+ *
+ * Lock order:
+ *
+ *	cgroup_mutex, CPU hotplug, memory hotplug, strata_switch_mutex
+ *	  STRATA_AGING (only ever tried)
+ *	    mmap_lock (reclaim only tries it)
+ *	      page table lock (the walk only tries it)
+ *	        lru_lock
+ */
+#ifndef _STRATA_STRATA_H
+#define _STRATA_STRATA_H
+
+#include <linux/memcontrol.h>
+#include <linux/mm.h>
+#include <linux/mm_inline.h>
+#include <linux/strata.h>
+
+#include "compat.h"
+#include "policy/admission.h"
+#include "policy/balance.h"
+#include "policy/budget.h"
+#include "policy/timeline.h"
+#include "stats.h"
+
+#define STRATA_NR_GENS	4
+
+/* The value is that of PG_active. */
+enum strata_class { STRATA_PROBATION, STRATA_PROTECTED, STRATA_NR_CLASSES };
+
+/* One generation of one queue. The oldest folio entered no earlier than @born. */
+struct strata_slot {
+	struct list_head folios;
+	unsigned long nr_pages;
+	unsigned long born;
+};
+
+/**
+ * struct strata_queue - a FIFO of folios
+ * @slots: its generations, in no order
+ * @slot_of: the slot of each sequence number, modulo STRATA_NR_GENS
+ * @nr_pages: the sum over @slots
+ * @tail_clock: when the tail entered, as of the last scan
+ * @timeline: where @tail_clock comes from
+ */
+struct strata_queue {
+	struct strata_slot slots[STRATA_NR_GENS];
+	u8 slot_of[STRATA_NR_GENS];
+	unsigned long nr_pages;
+	unsigned long tail_clock;
+	struct strata_timeline timeline;
+};
+
+/* What evictions and refaults report without the lock, for the next scan to collect. */
+struct strata_inbox {
+	atomic_long_t evicted[STRATA_NR_ORIGINS];
+	atomic_long_t refaulted[STRATA_NR_TIERS];
+	atomic_long_t refaulted_soon;
+	atomic_long_t votes;
+};
+
+/**
+ * struct strata_type - the anon or the file half of an lruvec
+ * @queues: probation and protected
+ * @admission: probation's target, and what the horizon is computed from
+ * @tiers: the refault rates of probation's tiers
+ * @inbox: events not yet in @admission and the rates
+ * @protected_tiers: the controller's output, a bit for each tier
+ * @nr_reused: counts reused folios, to pick the tiers' samples
+ * @tail_in_use: the last scan found no idle protected folio to displace
+ */
+struct strata_type {
+	struct strata_queue queues[STRATA_NR_CLASSES];
+	struct strata_admission admission;
+	struct strata_rate tiers[STRATA_NR_TIERS];
+	struct strata_inbox inbox;
+	u8 protected_tiers;
+	u8 nr_reused;
+	bool tail_in_use;
+};
+
+/* What a walk met: leaf entries, the young ones, tables, and those worth another visit. */
+struct strata_walk_counts {
+	unsigned long entries;
+	unsigned long young;
+	unsigned int tables;
+	unsigned int kept;
+};
+
+/* Bits in strata_state.flags. */
+enum {
+	STRATA_AGING,		/* somebody is opening a generation */
+	STRATA_MET_MAPPED,	/* eviction found accessed bits, so a walk would pay */
+};
+
+/**
+ * struct strata_state - Strata's part of an lruvec
+ * @types: anon and file
+ * @rates: each type's rate of refaults that more memory would have saved
+ * @max_seq: the youngest generation
+ * @born: when each generation was opened, in jiffies
+ * @clock: pages inserted so far, as of the last scan
+ * @nr_known: the pages on the lists that @clock has counted
+ * @nr_isolated: the pages that reclaimers have off the lists
+ * @nr_visited: pages visited since the youngest generation was opened
+ * @credit: see policy/budget.c
+ * @lean: see policy/balance.c
+ * @flags: STRATA_AGING and STRATA_MET_MAPPED
+ * @last_walk: for lru_gen_full; written under STRATA_AGING
+ * @enabled: folios are added here and not to the classic lists
+ *
+ * Written under lru_lock, except the atomics, @flags, @credit and @lean. Racing
+ * reclaimers may lose an update to the last two, which costs a batch's fairness.
+ */
+struct strata_state {
+	struct strata_type types[STRATA_NR_TYPES];
+	struct strata_rate rates[STRATA_NR_TYPES];
+	unsigned long max_seq;
+	unsigned long born[STRATA_NR_GENS];
+	unsigned long clock;
+	atomic_long_t nr_known;
+	atomic_long_t nr_isolated;
+	unsigned long nr_visited;
+	long credit;
+	long lean;
+	unsigned long flags;
+	struct strata_walk_counts last_walk;
+	bool enabled;
+};
+
+static_assert(sizeof(struct strata_state) <= sizeof(struct strata_storage));
+static_assert(STRATA_NR_GENS < BIT(LRU_GEN_WIDTH));
+static_assert(STRATA_FILE == WORKINGSET_FILE && STRATA_MAX_SWAPPINESS == MAX_SWAPPINESS);
+
+#define strata_for_each_type(type)	\
+	for ((type) = 0; (type) < STRATA_NR_TYPES; (type)++)
+#define strata_for_each_class(class)	\
+	for ((class) = 0; (class) < STRATA_NR_CLASSES; (class)++)
+/* Runs once, with NULL, if there are no memcgs. Do not break out of it. */
+#define strata_for_each_memcg(memcg)						\
+	for (bool __more = ((memcg) = mem_cgroup_iter(NULL, NULL, NULL), true);	\
+	     __more; __more = ((memcg) = mem_cgroup_iter(NULL, (memcg), NULL)))
+
+static inline struct strata_state *strata_state(struct lruvec *lruvec)
+{
+	return (struct strata_state *)&lruvec->strata;
+}
+
+static inline enum lru_list strata_lru(int type, enum strata_class class)
+{
+	return type * LRU_FILE + class * LRU_ACTIVE;
+}
+
+static inline unsigned long strata_min_seq(const struct strata_state *state)
+{
+	return READ_ONCE(state->max_seq) - (STRATA_NR_GENS - 1);
+}
+
+static inline struct strata_slot *strata_slot(struct strata_queue *queue, unsigned long seq)
+{
+	return &queue->slots[queue->slot_of[seq % STRATA_NR_GENS]];
+}
+
+static inline unsigned long strata_type_size(const struct strata_type *type)
+{
+	return READ_ONCE(type->queues[STRATA_PROBATION].nr_pages) +
+	       READ_ONCE(type->queues[STRATA_PROTECTED].nr_pages);
+}
+
+static inline unsigned long strata_size(const struct strata_state *state)
+{
+	return strata_type_size(&state->types[STRATA_ANON]) +
+	       strata_type_size(&state->types[STRATA_FILE]);
+}
+
+/* The oldest generation up to @limit with a folio of @queue in it, or NULL. */
+static inline struct strata_slot *strata_oldest_slot(struct strata_state *state,
+						     struct strata_queue *queue,
+						     unsigned long limit)
+{
+	unsigned long first = strata_min_seq(state), seq;
+
+	for (seq = first; seq <= min(limit, first + STRATA_NR_GENS - 1); seq++) {
+		if (!list_empty(&strata_slot(queue, seq)->folios))
+			return strata_slot(queue, seq);
+	}
+	return NULL;
+}
+
+/* The bits of /sys/kernel/mm/lru_gen/enabled. */
+#define STRATA_CAP_CORE		BIT(0)
+#define STRATA_CAP_WALK		BIT(1)
+#define STRATA_CAP_NONLEAF	BIT(2)
+
+/* What a test can turn off, by its bit in /sys/kernel/debug/strata/disabled. */
+enum strata_mechanism {
+	STRATA_ADMISSION,
+	STRATA_FILLING,
+	STRATA_FREQUENCY,
+	STRATA_TIERS,
+	STRATA_TYPE_FEEDBACK,
+	STRATA_LOOK_AROUND,
+	STRATA_BLOOM,
+	STRATA_SKIP_IDLE_MM,
+	STRATA_FLUSH_AND_THROTTLE,
+	STRATA_NR_MECHANISMS
+};
+
+extern unsigned long strata_disabled_mechanisms;
+
+static inline bool strata_uses(enum strata_mechanism mechanism)
+{
+	return !IS_ENABLED(CONFIG_STRATA_DEBUG) ||
+	       !(READ_ONCE(strata_disabled_mechanisms) & BIT(mechanism));
+}
+
+/* aging.c */
+int strata_age(struct lruvec *lruvec, unsigned long seq, unsigned int walk_flags);
+bool strata_needs_aging(struct strata_state *state);
+
+/* check.c */
+void strata_debug_init(void);
+
+/* control.c */
+void strata_collect_feedback(struct strata_state *state, int type);
+void strata_age_feedback(struct strata_state *state);
+
+/* debugfs.c and report.c */
+void strata_debugfs_init(void);
+int strata_report_open(struct inode *inode, struct file *file);
+int strata_report_release(struct inode *inode, struct file *file);
+
+/* shadow.c */
+void strata_shadow_init(void);
+
+/* switch.c */
+extern struct mutex strata_switch_mutex;
+void strata_switch(bool enable);
+
+/* sysfs.c */
+extern unsigned int strata_min_ttl_ms;
+unsigned int strata_caps(void);
+void strata_sysfs_init(void);
+
+#endif /* _STRATA_STRATA_H */

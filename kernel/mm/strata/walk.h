@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Finding accessed bits in bulk, for a fraction of what rmap pays for each. */
+#ifndef _STRATA_WALK_H
+#define _STRATA_WALK_H
+
+#include "folio.h"
+
+#define STRATA_WALK_ANON	BIT(0)
+#define STRATA_WALK_FILE	BIT(1)
+/* Visit every mm and every page table, however unpromising. */
+#define STRATA_WALK_FORCE	BIT(2)
+/* For user space, which may sleep on mmap_lock and reads the generations next. */
+#define STRATA_WALK_SORT	BIT(3)
+
+#define STRATA_SORT_BATCH	16
+
+/**
+ * struct strata_harvest - the accessed bits being collected for one lruvec
+ * @lruvec: other lruvecs' folios are left for their own aging
+ * @skip: the folio that rmap is at, if any
+ * @last: the folio found last, so that a large one counts once
+ * @sort: move the folios to the youngest generation, instead of marking them
+ * @nr_found: how many of @found are filled
+ * @found: folios to move before the page table lock is dropped
+ */
+struct strata_harvest {
+	struct lruvec *lruvec;
+	struct folio *skip;
+	struct folio *last;
+	bool sort;
+	unsigned int nr_found;
+	struct folio *found[STRATA_SORT_BATCH];
+};
+
+/* A walk of rmap costs about as much as reading this many entries in a row. */
+static inline bool strata_worth_walking(unsigned int nr_young, unsigned int nr_entries)
+{
+	return nr_young && nr_young * 32 >= nr_entries;
+}
+
+/* bloom.c */
+void strata_bloom_add(struct lruvec *lruvec, unsigned long seq, pmd_t *pmd);
+bool strata_bloom_has(struct lruvec *lruvec, unsigned long seq, pmd_t *pmd);
+void strata_bloom_reset(struct lruvec *lruvec, unsigned long seq);
+
+/* harvest.c */
+bool strata_vma_is_harvestable(struct vm_area_struct *vma);
+unsigned int strata_harvest_ptes(struct strata_harvest *harvest, struct vm_area_struct *vma,
+				 pte_t *pte, unsigned long addr, unsigned long end);
+bool strata_harvest_huge_pmd(struct strata_harvest *harvest, struct vm_area_struct *vma,
+			     pmd_t *pmd, unsigned long addr);
+
+/* walk.c */
+void strata_walk(struct lruvec *lruvec, unsigned int flags);
+
+#endif /* _STRATA_WALK_H */

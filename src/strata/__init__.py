@@ -1,0 +1,1 @@
+"""Strata's lab: builds kernels with the engine, boots them and compares reclaim engines."""

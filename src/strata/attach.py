@@ -1,0 +1,64 @@
+"""Keeping a private copy of a source tree, with the engine attached.
+
+A file is rewritten only if its content changes, so that make rebuilds no more than it must.
+"""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from strata import engine
+from strata.errors import StrataError
+from strata.process import run_logged
+from strata.source import NOT_SOURCE, Source
+
+ENGINE_DIRECTORY = "mm/strata"
+
+
+def attach(source: Source, copy: Path, log: Path) -> None:
+    ours = {name: text.encode() for name, text in engine.files().items()} | _hooked(source, log)
+    stamp = copy.with_name("copied")
+    identity = "\n".join([source.identity, *engine.hooked_files(source.series)])
+    is_stale = not stamp.exists() or stamp.read_text() != identity
+
+    if is_stale:
+        stamp.unlink(missing_ok=True)
+        excluded = [f"--exclude={name}" for name in (*NOT_SOURCE, *(f"/{name}" for name in ours))]
+        mirror = ["rsync", "-rlp", "--chmod=u+w", "--checksum", "--delete", *excluded]
+        run_logged([*mirror, f"{source.tree}/", copy], log, "cannot copy the source tree")
+
+    for path in (copy / ENGINE_DIRECTORY).rglob("*"):
+        if path.is_file() and path.relative_to(copy).as_posix() not in ours:
+            path.unlink()
+    for name, content in ours.items():
+        write_if_changed(copy / name, content)
+
+    if is_stale:
+        # kbuild refuses to build elsewhere from a tree that has been built in.
+        if (copy / ".config").exists() or (copy / "include/config").exists():
+            run_logged(["make", "mrproper"], log, "cannot clean the copy of the tree", cwd=copy)
+        stamp.write_text(identity)
+
+
+def write_if_changed(path: Path, content: bytes) -> None:
+    if not path.exists() or path.read_bytes() != content:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+
+
+def _hooked(source: Source, log: Path) -> dict[str, bytes]:
+    """The kernel's files that the hooks edit, as they are once edited."""
+    names = engine.hooked_files(source.series)
+    if (source.tree / ENGINE_DIRECTORY).exists():
+        raise StrataError(f"{source.tree} has Strata in it already; name a tree without the patch")
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in names:
+            if not (source.tree / name).is_file():
+                raise StrataError(f"the hooks do not apply: {source.tree} has no {name}")
+            Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source.tree / name, Path(scratch, name))
+        # With fuzz, a hook could land in the wrong function and still compile.
+        command = ["patch", "-p1", "-fs", "--fuzz=0", "-i", str(engine.hooks(source.series))]
+        failure = f"the hooks for Linux {source.series.name} do not apply to {source.tree}"
+        run_logged(command, log, failure, cwd=Path(scratch))
+        return {name: Path(scratch, name).read_bytes() for name in names}

@@ -1,0 +1,75 @@
+"""The guest's first file system: busybox, our init and load generators, and the job."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from strata import cache, host
+from strata.errors import StrataError
+from strata.job import Job
+from strata.process import new_log, run_logged
+
+GUEST = Path(__file__).parent / "guest"
+
+
+def assignments(variables: Mapping[str, object]) -> str:
+    """Shell code that exports `variables`, whatever characters their values hold."""
+    return "".join(f"export {name}={shlex.quote(str(v))}\n" for name, v in variables.items())
+
+
+def compile_static(source: Path, program: Path, log: Path) -> None:
+    flags = ["-O2", "-Wall", "-D_GNU_SOURCE", "-static", "-s", "-pthread", f"-I{GUEST}"]
+    run_logged(["gcc", *flags, source, "-o", program], log, f"cannot compile {source.name}")
+
+
+def write(job: Job, image: Path) -> None:
+    settings = {
+        "STRATA": job.engine.boot_switch,
+        "LRU_GEN_ENABLED": job.engine.lru_gen_enabled,
+        "CGROUP_VERSION": job.cgroup_version,
+        "SEED": job.seed,
+        "HOST_PATH": host.search_path(),
+    }
+    scripts = {"settings": os.fsencode(assignments(settings)), "script": os.fsencode(job.script)}
+    with tempfile.TemporaryDirectory() as name:
+        root = Path(name)
+        shutil.copytree(_programs(), root / "bin")
+        shutil.copyfile(host.find("busybox") or "busybox", root / "bin/busybox")
+        shutil.copyfile(GUEST / "init", root / "init")
+        shutil.copyfile(GUEST / "lib.sh", root / "lib.sh")
+        (root / "job").mkdir()
+        for file, content in {**job.files, **scripts}.items():
+            (root / "job" / file).write_bytes(content)
+        _archive(root, image)
+
+
+def _archive(root: Path, image: Path) -> None:
+    paths = [root, *sorted(root.rglob("*"))]
+    for path in paths:
+        path.chmod(0o755)
+        os.utime(path, (0, 0))
+    with image.open("wb") as archive:
+        cpio = subprocess.run(
+            ["cpio", "--quiet", "-o", "-H", "newc", "-R", "0:0", "--reproducible"],
+            input="\n".join(str(path.relative_to(root)) for path in paths),
+            cwd=root,
+            stdout=archive,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+    if cpio.returncode:
+        raise StrataError(f"cannot write {image}: {cpio.stderr.strip()}")
+
+
+def _programs() -> Path:
+    def fill(into: Path) -> None:
+        log = new_log(cache.directory("logs") / "guest-programs.log")
+        for source in GUEST.glob("*.c"):
+            compile_static(source, into / source.stem, log)
+
+    key = cache.digest(path.read_bytes() for path in sorted(GUEST.glob("*.[ch]")))
+    return cache.entry(cache.directory("programs") / key, fill)

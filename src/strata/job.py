@@ -1,0 +1,42 @@
+"""What a guest is asked to do."""
+
+import enum
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+class Engine(enum.StrEnum):
+    STRATA = "strata"
+    MGLRU = "mglru"
+    CLASSIC = "classic"
+
+    @property
+    def is_stock(self) -> bool:
+        return self in (Engine.MGLRU, Engine.CLASSIC)
+
+    @property
+    def boot_switch(self) -> str:
+        return "off" if self.is_stock else "on"
+
+    @property
+    def lru_gen_enabled(self) -> str:
+        return "n" if self is Engine.CLASSIC else "y"
+
+
+@dataclass(frozen=True)
+class Job:
+    """A shell script, which has the functions of guest/lib.sh, and the machine to run it on."""
+
+    script: str
+    engine: Engine = Engine.STRATA
+    memory_bytes: int = 512 * 2**20
+    cpus: int = 1
+    # Run the CPUs truly in parallel, which gives up virtual time.
+    parallel: bool = False
+    cgroup_version: int = 2
+    seed: int = 1
+    timeout_seconds: float = 1800
+    # Put in /job.
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    kernel_arguments: tuple[str, ...] = ()
+    qemu_arguments: tuple[str, ...] = ()

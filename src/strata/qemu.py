@@ -1,0 +1,48 @@
+"""QEMU's command line. Every device is named, so that results do not depend on the host."""
+
+from pathlib import Path
+
+from strata.job import Job
+
+PORTS = ("stdout", "stderr", "verdict")
+
+_KERNEL_ARGUMENTS = (
+    "console=ttyS0",
+    "loglevel=5",
+    "panic=-1",
+    "oops=panic",
+    "nokaslr",
+    "norandmaps",
+    "null_blk.nr_devices=0",
+    # Calibration is slow under emulation, and can fail when the host is busy.
+    "no_timer_check",
+    "tsc=reliable",
+)
+
+# One instruction is one nanosecond. `rep movsb` would copy a page a byte at a time.
+_VIRTUAL_TIME = ("-accel", "tcg", "-icount", "shift=0,sleep=off")
+_REAL_TIME = ("-accel", "tcg,thread=multi")
+_CPU = "max,la57=off,erms=off,fsrm=off"
+
+
+def command(image: Path, job: Job) -> list[str]:
+    """To be run in a directory that holds `initramfs`; the output goes to files there."""
+    boot = [*_KERNEL_ARGUMENTS, f"strata={job.engine.boot_switch}", *job.kernel_arguments]
+    words = [
+        # So that QEMU dies with us, however we die.
+        *("setpriv", "--pdeathsig", "KILL", "qemu-system-x86_64"),
+        *("-nodefaults", "-no-user-config", "-display", "none", "-nic", "none", "-no-reboot"),
+        *(_REAL_TIME if job.parallel else _VIRTUAL_TIME),
+        *("-machine", "pc", "-cpu", _CPU, "-smp", str(job.cpus)),
+        *("-m", f"{-(-job.memory_bytes // 2**20)}M"),
+        *("-rtc", "base=2026-01-01T00:00:00,clock=vm", "-seed", str(job.seed)),
+        *("-kernel", str(image), "-initrd", "initramfs", "-append", " ".join(boot)),
+        *("-serial", "file:console.log"),
+        *("-fsdev", "local,id=host,path=/,security_model=none,readonly=on,multidevs=remap"),
+        *("-device", "virtio-9p-pci,fsdev=host,mount_tag=host"),
+        *("-device", "virtio-serial-pci,max_ports=4"),
+    ]
+    for port in PORTS:
+        words += ["-chardev", f"file,id={port},path={port}"]
+        words += ["-device", f"virtserialport,chardev={port},name={port}"]
+    return [*words, *job.qemu_arguments]

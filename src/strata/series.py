@@ -1,0 +1,38 @@
+"""The kernel series that the engine supports."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from strata.errors import StrataError
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    debian_suite: str
+    # Options of the lab's kernel that this series spells in its own way.
+    config: str
+
+
+NEWEST_FIRST = (
+    Series("7.3", "trixie-backports", "CONFIG_SYSCTL=y\n"),
+    Series("6.12", "trixie", "CONFIG_PROC_SYSCTL=y\nCONFIG_PREEMPT_VOLUNTARY=y\n"),
+)
+
+
+def named(name: str) -> Series:
+    for series in NEWEST_FIRST:
+        if series.name == name:
+            return series
+    supported = ", ".join(series.name for series in NEWEST_FIRST)
+    raise StrataError(f"Linux {name} is not supported; the supported series are {supported}")
+
+
+def of_tree(tree: Path) -> Series:
+    makefile = tree / "Makefile"
+    text = makefile.read_text(errors="replace") if makefile.is_file() else ""
+    found = re.search(r"^VERSION = (\d+)\nPATCHLEVEL = (\d+)$", text, re.MULTILINE)
+    if not found:
+        raise StrataError(f"{tree} is not a Linux source tree: no Makefile there gives a version")
+    return named(".".join(found.groups()))

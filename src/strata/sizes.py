@@ -1,0 +1,14 @@
+"""Sizes as people type them."""
+
+import re
+
+_SIZE = re.compile(r"(\d+(?:\.\d+)?) *(?:([kmgt])(?:i?b)?|b)?", re.IGNORECASE)
+
+
+def parse_size(text: str) -> int:
+    """Bytes. As for the kernel, every suffix is a power of 1024."""
+    found = _SIZE.fullmatch(text.strip())
+    if not found:
+        raise ValueError("expected a size such as 64M, 64MiB or 1.5g")
+    number, unit = found.groups()
+    return int(float(number) * 1024 ** " kmgt".index((unit or " ").lower()))

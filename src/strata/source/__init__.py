@@ -1,0 +1,79 @@
+"""Getting a kernel's source: a supported series, or the user's own tree."""
+
+import fnmatch
+import os
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from strata import cache, host, series
+from strata.errors import StrataError
+from strata.process import new_log, run_logged
+from strata.series import Series
+from strata.source import debian, kernel_org
+
+# What a developer's tree holds besides source.
+NOT_SOURCE = (".git", "*.o", "*.a", "*.ko", ".*.cmd", ".tmp_*", "vmlinux", "vmlinux.unstripped")
+
+Notify = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Source:
+    series: Series
+    tree: Path
+    # Changes whenever the tree's content does.
+    identity: str
+
+
+def get(linux: str | None, notify: Notify) -> Source:
+    """`linux` is a series, a path, or None for the newest series that can be had."""
+    if linux is None:
+        return _newest(notify)
+    if re.fullmatch(r"\d+(\.\d+)+", linux):
+        return _download(series.named(linux), notify)
+    tree = Path(linux).expanduser().resolve()
+    return Source(series.of_tree(tree), tree, cache.digest(_contents(tree)))
+
+
+def _newest(notify: Notify) -> Source:
+    *newer, oldest = series.NEWEST_FIRST
+    for candidate in newer:
+        try:
+            return _download(candidate, notify)
+        except SeriesUnavailableError as error:
+            notify(f"{error}; trying an older series")
+    return _download(oldest, notify)
+
+
+class SeriesUnavailableError(StrataError):
+    """The archive answered, and does not have the series."""
+
+
+def _download(wanted: Series, notify: Notify) -> Source:
+    def fill(entry: Path) -> None:
+        cache.require_space(entry, 2.5)
+        notify(f"Getting the source of Linux {wanted.name}")
+        log = new_log(cache.directory("logs") / f"source-{wanted.name}.log")
+        fetch = debian.fetch if host.is_debian() else kernel_org.fetch
+        tarball = fetch(wanted, entry, log)
+        if tarball is None:
+            raise SeriesUnavailableError(f"the archive has no source for Linux {wanted.name}")
+        (entry / "identity").write_text(cache.digest([tarball.read_bytes()]))
+        (entry / "linux").mkdir()
+        unpack = ["tar", "-x", "-I", "xz -T0", "--no-same-owner", "--strip-components=1", "-f"]
+        run_logged([*unpack, tarball], log, "cannot unpack the source", cwd=entry / "linux")
+        tarball.unlink()
+
+    entry = cache.entry(cache.directory("sources") / wanted.name, fill)
+    return Source(wanted, entry / "linux", (entry / "identity").read_text())
+
+
+def _contents(tree: Path) -> Iterator[str | bytes]:
+    ignored = re.compile("|".join(map(fnmatch.translate, NOT_SOURCE)))
+    for parent, directories, names in os.walk(tree):
+        directories[:] = sorted(name for name in directories if not ignored.match(name))
+        for path in (Path(parent, name) for name in sorted(names) if not ignored.match(name)):
+            yield str(path.relative_to(tree))
+            yield os.readlink(path) if path.is_symlink() else path.read_bytes()

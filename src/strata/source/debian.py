@@ -1,0 +1,69 @@
+"""Debian's linux-source package, fetched by an apt with lists of its own."""
+
+import platform
+import tempfile
+from pathlib import Path
+
+from strata.errors import StrataError
+from strata.process import run_logged
+from strata.series import Series
+
+KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+
+
+def fetch(series: Series, into: Path, log: Path) -> Path | None:
+    """Return the source tarball, or None if the archive lacks the series."""
+    package = f"linux-source-{series.name}"
+    with tempfile.TemporaryDirectory(dir=into) as name:
+        scratch = Path(name)
+        options = _private_apt(scratch, _mirror(log), series.debian_suite)
+        run_logged(
+            ["apt-get", *options, "--error-on=any", "update"],
+            log,
+            f"cannot read Debian's {series.debian_suite}",
+        )
+        listed = run_logged(["apt-cache", *options, "pkgnames", package], log, "apt-cache failed")
+        if package not in listed.split():
+            return None
+        run_logged(
+            ["apt-get", *options, "download", package], log, f"cannot get {package}", cwd=scratch
+        )
+        (deb,) = scratch.glob("*.deb")
+        run_logged(["dpkg-deb", "-x", deb, scratch], log, f"cannot unpack {deb.name}")
+        return (scratch / "usr/src" / f"{package}.tar.xz").rename(into / "linux.tar.xz")
+
+
+def _mirror(log: Path) -> str:
+    """The system's own mirror: the one that serves its release."""
+    release = platform.freedesktop_os_release().get("VERSION_CODENAME")
+    fields = "$(REPO_URI) $(RELEASE) $(COMPONENT) $(ORIGIN)"
+    # The origin is known only once the system's lists have been fetched.
+    for flags in ([], ["--no-release-info"]):
+        listing = ["apt-get", "indextargets", *flags, "--format", fields]
+        for line in run_logged(listing, log, "cannot read apt's sources").splitlines():
+            match line.split():
+                case [uri, suite, "main", "Debian" | "$(ORIGIN)"] if suite in (
+                    release,
+                    *("oldstable", "stable", "testing", "unstable", "sid"),
+                ):
+                    return uri
+    raise StrataError("apt's sources name no Debian mirror; pass a source tree to --linux", log)
+
+
+def _private_apt(scratch: Path, mirror: str, suite: str) -> list[str]:
+    (scratch / "lists/partial").mkdir(parents=True)
+    (scratch / "sources.list").write_text(
+        f"deb [signed-by={KEYRING} target=Packages] {mirror} {suite} main\n"
+    )
+    # A file, because -o cannot clear the system's hooks, which expect to run as root.
+    (scratch / "apt.conf").write_text(
+        "#clear APT::Update::Post-Invoke;\n#clear APT::Update::Post-Invoke-Success;\n"
+        "#clear APT::Update::Pre-Invoke;\n#clear APT::Default-Release;\n"
+    )
+    settings = {
+        "Dir::Etc::sourcelist": scratch / "sources.list",
+        "Dir::Etc::sourceparts": "-",
+        "Dir::State::lists": scratch / "lists",
+        "Dir::Cache": scratch,
+    }
+    return ["-c", str(scratch / "apt.conf"), *(f"-o{k}={v}" for k, v in settings.items())]
