@@ -17,6 +17,9 @@ _KERNEL_ARGUMENTS = (
     # Calibration is slow under emulation, and can fail when the host is busy.
     "no_timer_check",
     "tsc=reliable",
+    # QEMU can keep running stale code that another CPU has patched. So init starts
+    # the other CPUs once the kernel has flipped its static keys.
+    "maxcpus=1",
 )
 
 # One instruction is one nanosecond. `rep movsb` would copy a page a byte at a time.
@@ -28,6 +31,9 @@ _CPU = "max,la57=off,erms=off,fsrm=off"
 def command(image: Path, job: Job) -> list[str]:
     """To be run in a directory that holds `initramfs`; the output goes to files there."""
     boot = [*_KERNEL_ARGUMENTS, f"strata={job.engine.boot_switch}", *job.kernel_arguments]
+    if job.cpus == 1:
+        # The HPET serves one CPU as well, and calibrating this timer is half of a boot.
+        boot.append("nolapic_timer")
     words = [
         # So that QEMU dies with us, however we die.
         *("setpriv", "--pdeathsig", "KILL", "qemu-system-x86_64"),

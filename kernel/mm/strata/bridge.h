@@ -84,6 +84,7 @@ struct strata_shadow {
 extern bool strata_requested;
 void strata_start(void);
 bool strata_has_folios(struct lruvec *lruvec);
+unsigned long strata_scan_size(const struct strata_request *req, unsigned long *pages);
 void strata_reclaim(const struct strata_request *req);
 int strata_reclaim_generations(const struct strata_request *req, unsigned long seq);
 void strata_enforce_min_ttl(const struct strata_request *req);

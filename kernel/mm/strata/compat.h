@@ -27,8 +27,7 @@
 #define strata_shadow_id(memcg)		mem_cgroup_private_id(memcg)
 #define strata_shadow_memcg(id)		mem_cgroup_from_private_id(id)
 #define strata_memcg_get(id)		mem_cgroup_get_from_id(id)
-#define strata_pte_is_devmap(pte)	false
-#define strata_pmd_is_devmap(pmd)	false
+#define strata_is_devmap(level, entry)	((void)level##_val(entry), false)
 
 #define strata_clear_young_pte(vma, addr, pte) \
 	test_and_clear_young_ptes_notify(vma, addr, pte, 1)
@@ -64,8 +63,7 @@ static inline int strata_folio_referenced(struct folio *folio, struct mem_cgroup
 #define strata_lazy_mmu_end()		arch_leave_lazy_mmu_mode()
 #define strata_shadow_id(memcg)		mem_cgroup_id(memcg)
 #define strata_shadow_memcg(id)		mem_cgroup_from_id(id)
-#define strata_pte_is_devmap(pte)	pte_devmap(pte)
-#define strata_pmd_is_devmap(pmd)	pmd_devmap(pmd)
+#define strata_is_devmap(level, entry)	level##_devmap(entry)
 
 #define strata_clear_young_pte(vma, addr, pte)	ptep_clear_young_notify(vma, addr, pte)
 #define strata_clear_young_pmd(vma, addr, pmd)	pmdp_clear_young_notify(vma, addr, pmd)

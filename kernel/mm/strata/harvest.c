@@ -88,7 +88,7 @@ unsigned int strata_harvest_ptes(struct strata_harvest *harvest, struct vm_area_
 		struct folio *folio;
 
 		if (!(pte_young(entry) || secondary) || !pte_present(entry) ||
-		    strata_pte_is_devmap(entry))
+		    strata_is_devmap(pte, entry))
 			continue;
 		folio = vm_normal_folio(vma, addr, entry);
 		if (is_ours(harvest, folio) && strata_clear_young_pte(vma, addr, pte)) {
@@ -109,7 +109,7 @@ bool strata_harvest_huge_pmd(struct strata_harvest *harvest, struct vm_area_stru
 	pmd_t entry = pmdp_get(pmd);
 	struct folio *folio;
 
-	if (!pmd_present(entry) || !pmd_trans_huge(entry) || strata_pmd_is_devmap(entry))
+	if (!pmd_present(entry) || !pmd_trans_huge(entry) || strata_is_devmap(pmd, entry))
 		return false;
 
 	guard(rcu)();

@@ -59,12 +59,44 @@ static bool cache_is_exhausted(const struct strata_request *req)
 	return spare <= 0;
 }
 
-static void weigh_types(struct plan *plan)
+/*
+ * Zero the @pages of a type that @req forbids. Returns true if swappiness is to
+ * divide the scan, and false if all that remains is to be scanned alike.
+ */
+static bool restrict_types(const struct strata_request *req, unsigned long *pages)
 {
-	static const struct strata_rate no_feedback[STRATA_NR_TYPES];
+	/* Swappiness 0 forbids a cgroup to swap, but the machine swaps before it kills. */
+	if (!req->may_swap || (!req->swappiness && req->target))
+		pages[STRATA_ANON] = 0;
+	if (req->swappiness > MAX_SWAPPINESS)
+		pages[STRATA_FILE] = 0;
+
+	if (!req->may_swap || req->swappiness > MAX_SWAPPINESS || req->priority == LAST_PRIORITY)
+		return false;
+	return req->target || !pages[STRATA_ANON] || !cache_is_exhausted(req);
+}
+
+/* The size that a scan is a share of, given each type's eligible @pages. */
+unsigned long strata_scan_size(const struct strata_request *req, unsigned long *pages)
+{
+	unsigned long size;
+
+	if (restrict_types(req, pages))
+		size = strata_balance_size(pages, req->swappiness);
+	else
+		size = pages[STRATA_ANON] + pages[STRATA_FILE];
+	return strata_budget_unprotected(size, req->usage, req->protection);
+}
+
+/* Returns the size that the budget is a share of. */
+static unsigned long weigh_types(struct plan *plan)
+{
+	static const struct strata_rate no_feedback[STRATA_NR_TYPES] = {
+		[0 ... STRATA_NR_TYPES - 1].past = { .evicted = 1024, .refaulted = 512 },
+	};
 	const struct strata_request *req = plan->req;
 	struct strata_state *state = strata_state(req->lruvec);
-	unsigned long *pages = plan->weighed;
+	unsigned long size, *pages = plan->weighed;
 	int type;
 
 	strata_for_each_type(type) {
@@ -74,18 +106,12 @@ static void weigh_types(struct plan *plan)
 		plan->visits[type] = (STRATA_MAX_COUNT + 2) * strata_type_size(&state->types[type]);
 	}
 
-	/* Swappiness 0 forbids a cgroup to swap, but the machine swaps before it kills. */
-	if (!req->may_swap || (!req->swappiness && req->target))
-		pages[STRATA_ANON] = 0;
-	if (req->swappiness > MAX_SWAPPINESS)
-		pages[STRATA_FILE] = 0;
-
-	if (!req->may_swap || req->swappiness > MAX_SWAPPINESS || req->priority == LAST_PRIORITY)
-		return;
-	if (!req->target && pages[STRATA_ANON] && cache_is_exhausted(req))
-		return;
-	strata_balance_weigh(pages, strata_uses(STRATA_TYPE_FEEDBACK) ? state->rates : no_feedback,
-			     req->swappiness);
+	size = strata_scan_size(req, pages);
+	if (restrict_types(req, pages))
+		strata_balance_weigh(pages,
+				     strata_uses(STRATA_TYPE_FEEDBACK) ? state->rates : no_feedback,
+				     req->swappiness);
+	return size;
 }
 
 static bool has_work(const struct plan *plan)
@@ -146,14 +172,12 @@ static void age_if_due(const struct strata_request *req)
 	strata_age(req->lruvec, READ_ONCE(state->max_seq), walk_flags);
 }
 
-static void set_budget(struct plan *plan)
+static void set_budget(struct plan *plan, unsigned long size)
 {
 	const struct strata_request *req = plan->req;
 	struct strata_state *state = strata_state(req->lruvec);
-	unsigned long size = plan->weighed[STRATA_ANON] + plan->weighed[STRATA_FILE];
 	long credit = READ_ONCE(state->credit);
 
-	size = strata_budget_unprotected(size, req->usage, req->protection);
 	plan->budget = strata_budget_grant(&credit, size, req->priority);
 	WRITE_ONCE(state->credit, credit);
 
@@ -184,8 +208,7 @@ void strata_reclaim(const struct strata_request *req)
 
 	if (plan.urgent)
 		strata_limit_isolation(req);
-	weigh_types(&plan);
-	set_budget(&plan);
+	set_budget(&plan, weigh_types(&plan));
 	if (!has_work(&plan))
 		return;
 

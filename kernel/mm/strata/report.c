@@ -92,6 +92,7 @@ static void show_tiers(struct seq_file *m, struct strata_state *state, int age)
 		seq_printf(m, "%22d", tier);
 		strata_for_each_type(index) {
 			struct strata_type *type = &state->types[index];
+			/* A torn figure misleads only a reader. */
 			struct strata_rate rate = data_race(type->tiers[tier]);
 
 			if (age == 0)
@@ -111,6 +112,7 @@ static void show_tiers(struct seq_file *m, struct strata_state *state, int age)
 /* The last walk's entries in total (T) and young (Y), and its tables found (F) and added (A). */
 static void show_walk(struct seq_file *m, struct strata_state *state, int age)
 {
+	/* A walk may be ending right now, and is not worth waiting for. */
 	struct strata_walk_counts counts = data_race(state->last_walk);
 
 	if (!IS_ENABLED(CONFIG_LRU_GEN_WALKS_MMU))

@@ -156,7 +156,7 @@ struct strata_state {
 };
 
 static_assert(sizeof(struct strata_state) <= sizeof(struct strata_storage));
-static_assert(STRATA_NR_GENS < BIT(LRU_GEN_WIDTH));
+static_assert(BIT(LRU_GEN_WIDTH) > STRATA_NR_GENS);
 static_assert(STRATA_FILE == WORKINGSET_FILE && STRATA_MAX_SWAPPINESS == MAX_SWAPPINESS);
 
 #define strata_for_each_type(type)	\

@@ -102,10 +102,22 @@ static bool visit_table(struct walk *walk, struct vm_area_struct *vma, pmd_t *pm
 	return strata_worth_walking(nr_young, PHYS_PFN(end - addr));
 }
 
+static bool is_promising(struct walk *walk, pmd_t *pmd, pmd_t entry)
+{
+	if (walk->trust_nonleaf && !pmd_young(entry) && pmd != walk->cleared) {
+		strata_count(STRATA_STAT_WALK_OLD_TABLES, 1);
+		return false;
+	}
+	if ((walk->flags & STRATA_WALK_FORCE) || !strata_uses(STRATA_BLOOM) ||
+	    strata_bloom_has(walk->harvest.lruvec, walk->seq, pmd))
+		return true;
+	strata_count(STRATA_STAT_WALK_FILTERED_TABLES, 1);
+	return false;
+}
+
 static int visit_pmd(pmd_t *pmd, unsigned long addr, unsigned long end, struct mm_walk *args)
 {
 	struct walk *walk = args->private;
-	struct lruvec *lruvec = walk->harvest.lruvec;
 	pmd_t entry = pmdp_get_lockless(pmd);
 
 	if (!pmd_present(entry))
@@ -115,18 +127,11 @@ static int visit_pmd(pmd_t *pmd, unsigned long addr, unsigned long end, struct m
 		if (IS_ENABLED(CONFIG_TRANSPARENT_HUGEPAGE) &&
 		    (pmd_young(entry) || mm_has_notifiers(args->mm)))
 			visit_huge(walk, args->vma, pmd, addr);
-	} else if (walk->trust_nonleaf && !pmd_young(entry) && pmd != walk->cleared) {
-		strata_count(STRATA_STAT_WALK_OLD_TABLES, 1);
-		return 0;
-	} else if (!(walk->flags & STRATA_WALK_FORCE) && strata_uses(STRATA_BLOOM) &&
-		   !strata_bloom_has(lruvec, walk->seq, pmd)) {
-		strata_count(STRATA_STAT_WALK_FILTERED_TABLES, 1);
-		return 0;
-	} else {
+	} else if (is_promising(walk, pmd, entry)) {
 		if (IS_ENABLED(CONFIG_ARCH_HAS_NONLEAF_PMD_YOUNG) && walk->trust_nonleaf)
 			clear_nonleaf(walk, args->vma, pmd, addr);
 		if (visit_table(walk, args->vma, pmd, addr, end)) {
-			strata_bloom_add(lruvec, walk->seq + 1, pmd);
+			strata_bloom_add(walk->harvest.lruvec, walk->seq + 1, pmd);
 			walk->counts.kept++;
 		}
 	}

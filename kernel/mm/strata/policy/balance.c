@@ -26,26 +26,41 @@
 
 static unsigned long cost(const struct strata_rate *rates, int type)
 {
-	unsigned long rate = STRATA_RATE_ONE / 2;
+	/* Until there is evidence, cache is taken to be cheap and anon is not. */
+	unsigned long rate = type == STRATA_ANON ? STRATA_RATE_ONE / 2 : 0;
 
 	if (strata_rate_samples(&rates[type]) >= STRATA_TYPE_MIN_SAMPLES)
 		rate = strata_rate_value(&rates[type]);
 	return BASE_COST + rate + (type == STRATA_ANON ? WRITE_COST : 0);
 }
 
-/*
- * Scale each type's @pages by its pressure, relative to the higher pressure.
- * @swappiness is from 0 to 200. A type with any pressure keeps a page.
- */
-void strata_balance_weigh(unsigned long *pages, const struct strata_rate *rates,
-			  unsigned int swappiness)
+/* Scale down the type under the lower pressure. With any pressure, it keeps a page. */
+static void scale(unsigned long *pages, unsigned long anon, unsigned long file)
 {
-	unsigned long anon = swappiness * cost(rates, STRATA_FILE);
-	unsigned long file = (STRATA_MAX_SWAPPINESS - swappiness) * cost(rates, STRATA_ANON);
 	int lighter = anon < file ? STRATA_ANON : STRATA_FILE;
 	unsigned long weight = (min(anon, file) << WEIGHT_SHIFT) / max(anon, file);
 
 	pages[lighter] = (pages[lighter] * weight + (1UL << WEIGHT_SHIFT) - 1) >> WEIGHT_SHIFT;
+}
+
+/*
+ * The size that the scan budget is a share of. Costs have no say in it, or cache
+ * that was cheap and is all gone would go on holding back the scan of anon.
+ */
+unsigned long strata_balance_size(const unsigned long *pages, unsigned int swappiness)
+{
+	unsigned long scaled[] = { pages[STRATA_ANON], pages[STRATA_FILE] };
+
+	scale(scaled, swappiness, STRATA_MAX_SWAPPINESS - swappiness);
+	return scaled[STRATA_ANON] + scaled[STRATA_FILE];
+}
+
+/* Turn each type's @pages into its share of the scan. @swappiness is from 0 to 200. */
+void strata_balance_weigh(unsigned long *pages, const struct strata_rate *rates,
+			  unsigned int swappiness)
+{
+	scale(pages, swappiness * cost(rates, STRATA_FILE),
+	      (STRATA_MAX_SWAPPINESS - swappiness) * cost(rates, STRATA_ANON));
 }
 
 /* The type to scan next, given weighed @pages that are not both zero. */

@@ -9,6 +9,7 @@
 
 enum { STRATA_ANON, STRATA_FILE, STRATA_NR_TYPES };
 
+unsigned long strata_balance_size(const unsigned long *pages, unsigned int swappiness);
 void strata_balance_weigh(unsigned long *pages, const struct strata_rate *rates,
 			  unsigned int swappiness);
 int strata_balance_pick(long lean, const unsigned long *pages);

@@ -25,7 +25,7 @@ unsigned long strata_budget_unprotected(unsigned long size, unsigned long usage,
 /* The pages to scan now, out of @size. */
 unsigned long strata_budget_grant(long *credit, unsigned long size, unsigned int priority)
 {
-	long worthwhile = clamp(size / 32, 1UL, STRATA_BATCH);
+	long worthwhile = clamp(size / 128, 1UL, STRATA_BATCH);
 	long pages;
 
 	if (priority <= STRATA_URGENT_PRIORITY)

@@ -1,0 +1,37 @@
+# `make compare` and `make test` set up all that they need. LINUX picks a series or a tree.
+
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+
+ifdef LINUX
+export STRATA_LINUX := $(LINUX)
+endif
+
+.PHONY: compare test lint setup
+
+compare: setup
+	$(BIN)/strata compare
+
+test: lint
+	$(BIN)/strata build
+	$(BIN)/pytest -n auto --dist worksteal
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+setup: $(VENV)/installed
+	@command=$$($(BIN)/strata doctor --install-command) && if [ -n "$$command" ]; then \
+		echo "Installing missing system packages: $$command"; sh -c "$$command"; fi
+	@$(BIN)/strata doctor
+
+$(VENV)/installed: pyproject.toml
+	@if ! $(PYTHON) -c 'import ensurepip' 2>/dev/null; then \
+		sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); \
+		command="$$sudo apt-get update && $$sudo apt-get install -y python3-venv"; \
+		echo "Installing Python's venv module: $$command"; sh -c "$$command"; fi
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@

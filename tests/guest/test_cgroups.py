@@ -1,0 +1,149 @@
+"""The scan budget, protection, proactive reclaim and the removal of cgroups."""
+
+import pytest
+
+MIB = 2**20
+SIZES = (1, 2, 4, 8, 16)
+
+
+def test_small_cgroups_are_scanned_in_proportion(guest):
+    figures = guest(
+        f"""
+        for size in {" ".join(map(str, SIZES))}; do
+            plain_disk d$size $size; make_cgroup c$size
+            inside c$size workset open /dev/d$size ${{size}}M touch 0 ${{size}}M \
+                sh "touch /run/c$size" hold &
+            wait_for /run/c$size
+        done
+        plain_disk stream 1024; make_cgroup stream
+        inside stream workset open /dev/stream 1024M touch 0 280M
+        for size in {" ".join(map(str, SIZES))}; do
+            report $size $(memory_stat c$size pgscan)
+        done
+        """,
+        memory_bytes=256 * MIB,
+    )
+    shares = [figures[str(size)] / (size * 256) for size in SIZES]
+    assert min(shares) > 0.05
+    assert max(shares) < 0.6
+    assert max(shares) < 1.3 * min(shares)
+
+
+@pytest.mark.parametrize("limit", ["1M", "3M"])
+def test_a_tiny_cgroup_makes_progress(guest, limit):
+    figures = guest(f"""
+        plain_disk data 16; make_cgroup a {limit}
+        inside a workset map /dev/data 16M touch 0 16M open /dev/data 16M random 5000
+        report scanned $(memory_stat a pgscan); report stolen $(memory_stat a pgsteal)
+    """)
+    assert 4096 < figures["stolen"] <= figures["scanned"] < 3 * figures["stolen"]
+
+
+def test_memory_reclaim_takes_what_was_asked(guest):
+    figures = guest("""
+        make_zram $((256 * MiB)); plain_disk data 64
+        make_cgroup p; make_cgroup p/a; make_cgroup p/b
+        inside p/a workset anon 48M touch 0 48M sh 'touch /run/a' hold &
+        inside p/b workset open /dev/data 64M touch 0 64M sh 'touch /run/b' hold &
+        wait_for /run/a; wait_for /run/b
+        for pages in 8 100 2560 12000; do
+            before=$(memory_stat p pgsteal)
+            echo $((pages * 4096)) >$CGROUPS/p/memory.reclaim
+            # Statistics are flushed every two seconds.
+            sleep 3
+            report $pages $(($(memory_stat p pgsteal) - before))
+        done
+    """)
+    for asked, taken in figures.items():
+        assert int(asked) <= taken <= max(int(asked) * 1.05, int(asked) + 32)
+
+
+PRESSURE = {
+    "kswapd": "inside top/open workset open /dev/stream 512M touch 0 400M",
+    "direct": """
+        # With kswapd hardly let run, the allocator must reclaim for itself.
+        inside top/open workset realtime open /dev/stream 512M touch 0 400M
+        [ $(field /proc/vmstat pgsteal_direct) -gt 1000 ]""",
+    "limit": """
+        echo 80M >$CGROUPS/top/memory.max
+        inside top/open workset open /dev/stream 512M touch 0 200M""",
+    "proactive": """
+        inside top/open workset open /dev/stream 512M touch 0 60M \
+            sh 'echo 70M >$CGROUPS/top/memory.reclaim'""",
+}
+
+
+@pytest.mark.parametrize("path", PRESSURE)
+def test_protection_holds_in_nested_cgroups(guest, path):
+    figures = guest(
+        f"""
+        plain_disk stream 512; make_cgroup top; make_cgroup top/open
+        for kind in min low; do
+            plain_disk $kind 32; make_cgroup top/$kind; make_cgroup top/$kind/leaf
+            echo 48M >$CGROUPS/top/memory.$kind
+            echo 20M >$CGROUPS/top/$kind/memory.$kind
+            echo 20M >$CGROUPS/top/$kind/leaf/memory.$kind
+            inside top/$kind/leaf workset open /dev/$kind 32M touch 0 32M \
+                sh "touch /run/$kind" hold &
+            wait_for /run/$kind
+        done
+        {PRESSURE[path]}
+        report min $(usage top/min/leaf); report low $(usage top/low/leaf)
+        """,
+        memory_bytes=192 * MIB,
+    )
+    for kind in ("min", "low"):
+        # A cgroup's charge is known to within a CPU's stock of 64 pages.
+        assert 20 * MIB - 64 * 4096 <= figures[kind] < 31 * MIB
+
+
+def test_low_gives_way_before_a_kill_and_min_does_not(guest):
+    figures = guest(
+        """
+        make_cgroup top 64M; make_cgroup top/greedy
+        for kind in min low; do
+            plain_disk $kind 20; make_cgroup top/$kind; echo 24M >$CGROUPS/top/$kind/memory.$kind
+            inside top/$kind workset open /dev/$kind 20M touch 0 20M sh "touch /run/$kind" hold &
+            wait_for /run/$kind
+        done
+        inside top/greedy workset anon 36M touch 0 36M
+        report low $(usage top/low)
+        inside top/greedy workset anon 60M touch 0 60M || report killed yes
+        report min $(usage top/min)
+        """,
+        may_kill=True,
+    )
+    assert figures["low"] < 10 * MIB
+    assert figures["min"] > 20 * MIB
+    assert (figures["killed"], figures.oom_kills) == ("yes", 1)
+
+
+def test_a_removed_cgroup_leaves_its_cache_reclaimable(guest):
+    figures = guest("""
+        make_cgroup p; plain_disk data 96; exec 4</dev/data
+        for n in 0 1 2; do
+            make_cgroup p/c 24M
+            inside p/c workset open /dev/data 96M touch $((n * 32))M 32M touch $((n * 32 + 24))M 8M
+            age p/c; rmdir $CGROUPS/p/c; sleep 1; check
+        done
+        report before $(usage p)
+        echo 100M >$CGROUPS/p/memory.reclaim || true
+        report after $(usage p)
+    """)
+    assert figures["before"] > 66 * MIB
+    assert figures["after"] < 2 * MIB
+
+
+def test_without_the_memory_controller(guest):
+    figures = guest(
+        """
+        make_zram $((256 * MiB)); plain_disk data 256
+        workset anon 140M touch 0 140M map /dev/data 100M mix 30000 \
+            sh 'echo "+ 0 0 $(awk "END { print \\$1 }" $LRU_GEN)" >$LRU_GEN' use 0 touch 0 140M
+        report swapped $(field /proc/vmstat pswpin); report young $(counter walk_young)
+        """,
+        memory_bytes=160 * MIB,
+        kernel_arguments=("cgroup_disable=memory",),
+    )
+    assert figures["swapped"] > 1000
+    assert figures["young"] > 1000

@@ -1,0 +1,120 @@
+"""`strata run` and `strata compare`, and the ways in which a guest can go wrong."""
+
+import json
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from command import STRATA, assert_refused, strata
+
+from strata import vm
+from strata.errors import StrataError
+from strata.job import Job
+from strata.results import Result
+
+pytestmark = pytest.mark.usefixtures("kernel")
+
+SMALL_TRACE = "trace:pattern=loop,scale=0.05,limit=4M"
+
+
+def test_run_passes_on_output_and_status(tmp_path):
+    (tmp_path / "input").write_text("from the host\n")
+    script = 'cat input; printf "%s\\n" "$1" >/dev/stderr; ls /sys/class/net; touch output; exit 7'
+    run = strata("run", "--", "sh", "-c", script, "sh", "it's $HOME", cwd=tmp_path)
+    assert run.stdout.split("\n") == ["from the host", "lo", ""]
+    assert "it's $HOME\n" in run.stderr
+    assert run.returncode == 7
+    assert not (tmp_path / "output").exists()
+
+
+@pytest.mark.parametrize(
+    ("engine", "expected"),
+    [
+        ("strata", ["0x0007", "strata"]),
+        ("mglru", ["0x0007"]),
+        ("classic", ["0x0000"]),
+    ],
+)
+def test_each_engine_is_what_it_says(engine, expected):
+    script = "cd /sys/kernel/mm; cat lru_gen/enabled; ls | grep strata"
+    assert strata("run", "--engine", engine, "sh", "-c", script).stdout.split() == expected
+
+
+def test_a_panic_is_reported(kernel, tmp_path):
+    with pytest.raises(StrataError, match=r"(?s)Kernel panic.*console\.log"):
+        vm.boot(kernel.image, Job("echo 1 >/proc/sys/vm/panic_on_oom; tail /dev/zero"), tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        ("echo '<4>WARNING: planted' >/dev/kmsg", "WARNING: planted"),
+        ("echo 512 >/proc/sys/kernel/tainted", "gave a warning"),
+        ("poweroff -f", "without a verdict"),
+        (
+            "echo bad >/run/bad; mount -o bind /run/bad /sys/kernel/debug/strata/check",
+            "check failed",
+        ),
+    ],
+)
+def test_a_sick_guest_fails_the_run(kernel, tmp_path, script, cause):
+    with pytest.raises(StrataError, match=cause):
+        vm.boot(kernel.image, Job(script), tmp_path)
+
+
+def test_a_hang_is_reported():
+    assert_refused(strata("run", "--timeout", "2", "sleep", "infinity"), "hung", "console.log")
+
+
+def children(pid):
+    lists = Path(f"/proc/{pid}/task").glob("*/children")
+    return [child for path in lists for child in path.read_text().split()]
+
+
+def is_running_qemu(pid):
+    try:
+        return Path(f"/proc/{pid}/cmdline").read_bytes().startswith(b"qemu")
+    except OSError:
+        return False
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_an_interrupted_comparison_leaves_no_guest(number, tmp_path):
+    command = subprocess.Popen(
+        [*STRATA, "compare", "trace", "--out", tmp_path], stderr=subprocess.PIPE, text=True
+    )
+    while not (guests := list(filter(is_running_qemu, children(command.pid)))):
+        assert command.poll() is None
+        time.sleep(0.1)
+    command.send_signal(number)
+    said = command.communicate()[1]
+    if number == signal.SIGKILL:
+        time.sleep(1)
+    else:
+        assert (command.returncode, "interrupted" in said) == (130, True)
+    assert not any(map(is_running_qemu, guests))
+    assert not list(tmp_path.glob("*.json"))
+
+
+def test_compare_stores_what_it_prints(tmp_path):
+    arguments = ["--engine", "strata", "--runs", "2", "--json", "--out", tmp_path]
+    printed = json.loads(strata("compare", SMALL_TRACE, *arguments).stdout)
+    stored = [Result.model_validate_json(p.read_text()) for p in sorted(tmp_path.glob("*.json"))]
+    assert [Result(**each) for each in printed] == stored
+    assert [(each.seed, each.pages_read > 1024) for each in stored] == [(1, True), (2, True)]
+
+
+def test_an_oom_kill_is_a_result(tmp_path):
+    # The page tables alone do not fit.
+    request = "trace:pattern=zipf,first=4000,block=512,via=mmap,limit=2M,latency=0"
+    run = strata("compare", request, "--engine", "classic", "--out", tmp_path)
+    assert run.returncode == 0
+    assert "KILLED" in run.stdout
+
+
+def test_fio(workload):
+    result = workload("fio:size=48M,limit=24M,reads=20000,latency=0")
+    assert 4000 < result.pages_read < 20000
+    assert result.throughput * result.seconds == pytest.approx(20000)

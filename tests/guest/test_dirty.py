@@ -1,0 +1,51 @@
+import pytest
+
+
+@pytest.mark.parametrize(("limit", "cgroup"), [("12M", 2), ("32M", 2), ("12M", 1), ("32M", 1)])
+def test_a_writer_to_a_slow_disk_survives(workload, limit, cgroup):
+    assert workload(f"dirty-writer:size=80M,limit={limit},cgroup={cgroup}").oom_kills == 0
+
+
+SLOW_DISK = """
+    make_disk slow $((96 * MiB)) mbps=10 $(latency 5000)
+    echo 64 >/sys/block/slow/queue/max_sectors_kb
+"""
+
+
+def test_the_flusher_and_the_throttle_are_what_saves_it(guest):
+    script = f"""{SLOW_DISK}
+        make_cgroup a 12M
+        inside a dd if=/dev/zero of=/dev/slow bs=1M count=40 || true
+        report stalls $(counter writeback_stalls)
+    """
+    assert guest(script, cgroup_version=1)["stalls"] > 0
+    assert guest(script, "FLUSH_AND_THROTTLE", may_kill=True, cgroup_version=1).oom_kills > 0
+
+
+def test_being_dirty_does_not_make_a_folio_hot(guest):
+    writes = " ".join(
+        f"sh 'dd if=/dev/zero of=/run/slow/file bs=1M count=4 seek={at} conv=notrunc' touch 0 16M"
+        for at in range(0, 64, 4)
+    )
+    figures = guest(f"""
+        make_disk slow $((128 * MiB)) memory_backed=1 mbps=10 $(latency 5000)
+        echo 64 >/sys/block/slow/queue/max_sectors_kb
+        make_ext4 slow; plain_disk hot 16; make_cgroup a 32M
+        inside a workset open /dev/hot 16M touch 0 16M touch 0 16M {writes}
+        report hot $(pages_read hot)
+    """)
+    # The first burst dirties half the cgroup before the writer is slowed, and takes a little.
+    assert figures["hot"] < 1.5 * 4096
+
+
+def test_written_data_reads_back(guest):
+    figures = guest("""
+        make_disk data $((96 * MiB)) memory_backed=1 $(latency 500); make_ext4 data
+        make_cgroup a 8M
+        head -c $((1 * MiB)) /dev/urandom >/run/seed
+        lines() { for n in $(seq 32); do echo $n; cat /run/seed; done; }
+        lines | inside a dd of=/run/data/file bs=64k
+        lines | inside a cmp - /run/data/file
+        report read $(pages_read)
+    """)
+    assert figures["read"] > 24 * 256

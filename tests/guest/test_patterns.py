@@ -1,0 +1,86 @@
+"""The gains that Strata is for, counted in pages at a quarter of the usual size."""
+
+import pytest
+
+from strata import patterns
+from strata.job import Engine
+
+QUARTER = "scale=0.25,limit=16M,latency=0"
+
+
+@pytest.mark.parametrize("pattern", ["zipf", "scan", "shift"])
+def test_reads_fewer_pages_than_mglru(workload, pattern):
+    request = f"trace:pattern={pattern},{QUARTER}"
+    assert workload(request).pages_read < workload(request, Engine.MGLRU).pages_read
+
+
+@pytest.mark.parametrize("via", ["read", "mmap", "anon"])
+def test_a_loop_keeps_a_stable_part(workload, via):
+    result = workload(f"trace:pattern=loop,via={via},{QUARTER}")
+    # Under LRU every access misses.
+    assert result.pages_read + result.pages_swapped_in < 0.6 * 51_200
+
+
+def test_identical_runs_agree(workload):
+    first, second = (workload("trace:scale=0.1,limit=8M").pages_read for _ in range(2))
+    assert first == pytest.approx(second, rel=0.01)
+
+
+def replayed(guest, pattern, without):
+    pages = patterns.generate(pattern, seed=1, scale=0.25)
+    script = f"""
+        plain_disk data 256; make_cgroup a 16M
+        inside a replay read /job/trace {pages.max() + 1} /dev/data
+        report misses $(pages_read)
+    """
+    return guest(script, without, files={"trace": pages.astype("<u4").tobytes()})["misses"]
+
+
+@pytest.mark.parametrize(
+    ("mechanism", "pattern", "loss"),
+    [("ADMISSION", "shift", 1.1), ("FILLING", "loop", 1.1), ("FREQUENCY", "zipf", 1.005)],
+)
+def test_each_rule_pays(guest, mechanism, pattern, loss):
+    assert replayed(guest, pattern, mechanism) > loss * replayed(guest, pattern, None)
+
+
+@pytest.mark.parametrize("how", ["open", "map"])
+def test_probation_shields_a_hot_set_from_a_scan(guest, how):
+    figures = guest(f"""
+        plain_disk hot 10; plain_disk cold 64; make_cgroup a 16M
+        inside a workset {how} /dev/hot 10M random 20000 {how} /dev/cold 64M touch 0 16M \
+            use 0 random 20000 use 1 touch 16M 48M use 0 touch 0 10M
+        report hot $(pages_read hot)
+    """)
+    assert figures["hot"] < 1.2 * 2560
+
+
+def test_tiers_stop_promoting_what_never_returns(guest):
+    # A stream that is read twice in a row, beside a hot set that is used once a turnover.
+    steps = " ".join(
+        f"use 1 touch {at}K 128K touch {at}K 128K"
+        + (" use 0 touch 0 3M" if at % (8 * 1024) == 0 else "")
+        for at in range(0, 128 * 1024, 128)
+    )
+    script = f"""
+        plain_disk hot 3; plain_disk stream 128; make_cgroup a 8M
+        inside a workset open /dev/hot 3M open /dev/stream 128M {steps}
+        report hot $(pages_read hot)
+        report promoted $(counter promoted)
+        report sampled $(counter file_tier1_i_evicted)
+    """
+    tiered, untiered = guest(script), guest(script, "TIERS")
+    assert tiered["hot"] < untiered["hot"] / 2
+    assert tiered["promoted"] < untiered["promoted"] / 2
+    assert tiered["sampled"] > 0
+
+
+def test_readahead_is_not_evicted_unused(guest):
+    figures = guest("""
+        make_cgroup a 32M
+        for n in 1 2 3 4 5 6; do make_disk d$n $((48 * MiB)) $(latency 200); done
+        for n in 1 2 3 4 5 6; do inside a workset open /dev/d$n 48M touch 0 48M & done
+        wait
+        report read $(pages_read)
+    """)
+    assert figures["read"] < 1.05 * 6 * 48 * 256

@@ -1,0 +1,137 @@
+"""`strata build` on a user's tree, which here is the hooked files and a Makefile that pretends."""
+
+import os
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from command import STRATA, assert_refused, strata
+
+from strata import build, cache, engine, source
+from strata.errors import StrataError
+
+MAKEFILE = """VERSION = {}
+PATCHLEVEL = {}
+tinyconfig:
+	: >$(O)/.config
+olddefconfig:
+	sed -i /$(or $(DROP),nothing)/d $(O)/.config
+mrproper:
+	rm .config
+bzImage:
+	test ! -e .config
+	@$(TROUBLE)
+	mkdir -p $(O)/arch/x86/boot $(O)/include/config
+	cat mm/vmscan.c mm/strata/reclaim.c >$(O)/arch/x86/boot/bzImage
+	echo pretend >$(O)/include/config/kernel.release
+"""
+
+
+@pytest.fixture
+def tree(linux, tmp_path, empty_cache):
+    root = tmp_path / "my linux"
+    for name in engine.hooked_files(linux.series):
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(linux.tree / name, root / name)
+    (root / "Makefile").write_text(MAKEFILE.format(*linux.series.name.split(".")))
+    return root
+
+
+def built(tree, **variables):
+    return strata("build", "--linux", tree, env={**os.environ, **variables})
+
+
+def cached_kernels():
+    return [entry for entry in cache.directory("kernels").iterdir() if entry.is_dir()]
+
+
+def snapshot(tree):
+    return {path: (path.stat().st_ctime_ns, path.stat().st_size) for path in tree.rglob("*")}
+
+
+def test_builds_a_copy_and_caches_by_content(tree):
+    (tree / ".config").write_text("built in place\n")
+    before = snapshot(tree)
+    image = built(tree).stdout
+    assert "strata_shrink_lruvec" in Path(image.strip()).read_text()
+    assert snapshot(tree) == before
+
+    (tree / "mm/vmscan.c").touch()
+    assert built(tree, TROUBLE="false").stdout == image
+
+    vmscan = tree / "mm/vmscan.c"
+    vmscan.write_text("/* my edit */\n" + vmscan.read_text())
+    assert Path(built(tree).stdout.strip()).read_text().startswith("/* my edit */")
+
+
+def test_an_edit_to_the_engine_rewrites_one_file(tree, monkeypatch):
+    first = build.build(source.get(str(tree), print))
+    (copy,) = cache.directory("trees").glob("*/linux")
+    before = snapshot(copy)
+    edited = engine.files() | {"mm/strata/reclaim.c": "/* edited */\n"}
+    monkeypatch.setattr(engine, "files", lambda: edited)
+    second = build.build(source.get(str(tree), print))
+    assert second.key != first.key
+    changed = [path for path, state in snapshot(copy).items() if state != before[path]]
+    assert changed == [copy / "mm/strata/reclaim.c"]
+
+
+@pytest.mark.parametrize(
+    ("variables", "cause"),
+    [
+        ({"TROUBLE": "echo 'mm/x.c:1: error: no such thing'; false"}, "error: no such thing"),
+        ({"TROUBLE": "echo data | cat >/dev/full"}, "No space left"),
+        ({"DROP": "CONFIG_STRATA=y"}, "does not take CONFIG_STRATA=y"),
+    ],
+)
+def test_a_failed_build_is_explained_and_not_cached(tree, variables, cause):
+    assert_refused(built(tree, **variables), cause, "build.log")
+    assert cached_kernels() == []
+    assert built(tree).returncode == 0
+
+
+def test_a_hook_that_does_not_apply(tree):
+    (tree / "mm/rmap.c").write_text("/* rewritten */\n")
+    assert_refused(built(tree), "do not apply", "mm/rmap.c", "build.log")
+
+
+def test_unsupported_trees(tree):
+    assert_refused(built(tree / "mm"), "not a Linux source tree")
+    (tree / "Makefile").write_text(MAKEFILE.format(5, 4))
+    assert_refused(built(tree), "5.4 is not supported")
+
+
+def test_a_full_disk_is_refused_before_the_build(tree, monkeypatch):
+    full = shutil.disk_usage(tree)._replace(free=2**20)
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: full)
+    with pytest.raises(StrataError, match="too full"):
+        build.build(source.get(str(tree), print))
+
+
+def test_ctrl_c_stops_the_build(tree, tmp_path):
+    pid_file = tmp_path / "pid"
+    trouble = f"echo $$$$ >{pid_file}.new; mv {pid_file}.new {pid_file}; exec sleep 600"
+    command = subprocess.Popen(
+        [*STRATA, "build", "--linux", tree],
+        env={**os.environ, "TROUBLE": trouble},
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+    while not pid_file.exists() and command.poll() is None:
+        time.sleep(0.05)
+    command.send_signal(signal.SIGINT)
+    assert "interrupted" in command.communicate()[1]
+    assert command.returncode == 130
+    assert not Path("/proc", pid_file.read_text().strip()).exists()
+    assert cached_kernels() == []
+
+
+def test_missing_tools_come_with_their_command(tmp_path):
+    (tmp_path / "apt-get").symlink_to("/bin/false")
+    bare = {**os.environ, "PATH": str(tmp_path)}
+    assert_refused(strata("doctor", env=bare), "missing: gcc", "apt-get install", "qemu-system-x86")
+    assert_refused(strata("build", env=bare), "flex")
+    assert strata("doctor").returncode == 0

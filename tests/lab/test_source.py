@@ -1,0 +1,78 @@
+"""The path for distributions other than Debian, against a mirror on the loopback address."""
+
+import functools
+import hashlib
+import http.server
+import io
+import tarfile
+import threading
+
+import pytest
+
+from strata import cache, host, source
+from strata.errors import StrataError
+
+
+@pytest.fixture
+def mirror(tmp_path, empty_cache, monkeypatch):
+    root = tmp_path / "mirror"
+    for folder in ("v6.x", "v7.x"):
+        (root / folder).mkdir(parents=True)
+        (root / folder / "sha256sums.asc").write_text("-----BEGIN PGP SIGNED MESSAGE-----\n\n")
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=root)
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        monkeypatch.setenv("STRATA_KERNEL_MIRROR", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setattr(host, "is_debian", lambda: False)
+        yield root
+        server.shutdown()
+
+
+def publish(mirror, version):
+    path = mirror / f"v{version[0]}.x" / f"linux-{version}.tar.xz"
+    with tarfile.open(path, "w:xz") as archive:
+        member = tarfile.TarInfo(f"linux-{version}/README")
+        member.size = len(version)
+        archive.addfile(member, io.BytesIO(version.encode()))
+    with path.with_name("sha256sums.asc").open("a") as sums:
+        sums.write(f"{hashlib.sha256(path.read_bytes()).hexdigest()}  {path.name}\n")
+    return path
+
+
+def fetched(linux):
+    return (source.get(linux, print).tree / "README").read_text()
+
+
+def test_takes_the_newest_release_and_keeps_it(mirror):
+    paths = [publish(mirror, version) for version in ("7.3", "7.3.10", "7.3.9", "7.30.1")]
+    assert fetched("7.3") == "7.3.10"
+    for path in paths:
+        path.unlink()
+    assert fetched("7.3") == "7.3.10"
+
+
+def test_default_is_the_newest_series_to_be_had(mirror):
+    publish(mirror, "6.12.5")
+    assert fetched(None) == "6.12.5"
+    with pytest.raises(StrataError, match=r"no source for Linux 7\.3"):
+        fetched("7.3")
+    publish(mirror, "7.3.1")
+    assert fetched(None) == "7.3.1"
+
+
+def test_wrong_checksum_leaves_nothing_behind(mirror):
+    path = publish(mirror, "7.3.1")
+    good = path.read_bytes()
+    path.write_bytes(good[:-9])
+    with pytest.raises(StrataError, match="checksum"):
+        fetched("7.3")
+    assert not [entry for entry in cache.directory("sources").iterdir() if entry.is_dir()]
+    path.write_bytes(good)
+    assert fetched("7.3") == "7.3.1"
+
+
+def test_failed_download_names_the_address(mirror):
+    publish(mirror, "7.3.1").unlink()
+    with pytest.raises(StrataError, match=r"cannot download .*linux-7\.3\.1.*404"):
+        fetched(None)

@@ -1,0 +1,52 @@
+from strata import table
+from strata.results import Result
+
+BASE = {
+    "case": "fio",
+    "workload": "fio",
+    "parameters": {},
+    "seed": 1,
+    "kernel": "7.3.8",
+    "build": "0",
+    "clock": "virtual",
+    "unit": "reads",
+    "oom_kills": 0,
+    "pages_swapped_in": 0,
+    "pages_swapped_out": 0,
+    "seconds": 1,
+    "cpu_seconds": 0.5,
+}
+
+
+def result(engine, pages_read, throughput, **changes):
+    return Result(**BASE | changes, engine=engine, pages_read=pages_read, throughput=throughput)
+
+
+def row(text, engine):
+    (line,) = (line for line in text.splitlines() if f" {engine} " in line)
+    return line.partition(engine)[2].split()
+
+
+def test_ratios_are_to_the_better_stock_engine_on_each_figure():
+    text = table.render(
+        [result("strata", 500, 60), result("mglru", 1000, 20), result("classic", 2000, 40)]
+    )
+    assert row(text, "strata") == ["500", "0", "0", "60.0", "0.50", "0", "0.50", "1.50"]
+
+
+def test_runs_are_averaged():
+    text = table.render([result("strata", 100, 10), result("strata", 300, 30, seed=2)])
+    assert row(text, "strata") == ["200", "0", "0", "20.0", "0.50", "0", "-", "-"]
+    assert "the mean of 2 runs" in text
+
+
+def test_a_killed_run_is_neither_fast_nor_a_baseline():
+    killed = result("mglru", 1, None, oom_kills=1)
+    text = table.render([result("strata", 500, 60), killed, result("classic", 1000, 30)])
+    assert row(text, "mglru") == ["-"] * 5 + ["1", "KILLED", "-", "-"]
+    assert row(text, "strata")[-2:] == ["0.50", "2.00"]
+
+
+def test_a_label_stays_text():
+    text = table.render([result("strata", 1, 1, case="trace:file=[red]a\x1b[2J\n:smile:")])
+    assert r"trace:file=[red]a\x1b[2J\n:smile:" in text

@@ -1,0 +1,56 @@
+import subprocess
+
+import pytest
+from command import assert_refused, strata
+
+from strata import initramfs, workloads
+from strata.sizes import parse_size
+
+
+@pytest.mark.parametrize("text", ["1536M", "1536MiB", "1536 mb", "1.5g", "1572864K", "1610612736"])
+def test_sizes(text):
+    assert parse_size(text) == 1536 * 2**20
+
+
+@pytest.mark.parametrize(
+    ("request_", "cause"),
+    [
+        ("fiio", "no workload 'fiio'"),
+        ("fio:limt=1G", "no parameter 'limt'"),
+        ("fio:limit", "expected KEY=VALUE"),
+        ("fio:limit=lots", "limit=lots: expected a size"),
+        ("fio:limit=64", "from 16M to 16G"),
+        ("fio:reads=1.5", "whole number"),
+        ("fio:skew=nan", "from 0.1 to 4"),
+        ("fio:size=1G,size=2G", "given twice"),
+        ("trace:via=magic", "one of read, mmap"),
+        ("trace:file=missing.gz", "missing.gz"),
+        ("trace:file=a,pattern=loop", "not both"),
+    ],
+)
+def test_bad_requests_are_refused_before_any_build(request_, cause, empty_cache):
+    assert_refused(strata("compare", request_), cause)
+    assert not empty_cache.exists()
+
+
+def test_a_sweep_expands_unless_it_is_pinned():
+    swept = list(workloads.parse("swappiness:limit=16M"))
+    assert [case.values["swappiness"] for case in swept] == [10, 60, 100, 150, 190]
+    assert swept[0].label == "swappiness:limit=16M,swappiness=10"
+    assert len(list(workloads.parse("swappiness:swappiness=5"))) == 1
+
+
+def test_a_comma_may_be_part_of_a_file_name():
+    (case,) = workloads.parse("trace:file=a,b.txt,block=8")
+    assert (case.values["file"], case.values["block"]) == ("a,b.txt", 8)
+
+
+def test_values_stay_text_in_the_shell():
+    text = 'it\'s $(false) `x` "q"\n;*'
+    script = initramfs.assignments({"value": text}) + 'printf %s "$value"'
+    assert subprocess.run(["sh", "-c", script], capture_output=True, text=True).stdout == text
+
+
+def test_results_are_not_overwritten(tmp_path):
+    (tmp_path / "old.json").write_text("{}")
+    assert_refused(strata("compare", "dirty-writer", "--out", tmp_path), "holds results already")

@@ -1,0 +1,103 @@
+#include "balance.h"
+#include "check.h"
+
+static struct strata_rate rate(unsigned long refaulted, unsigned long evicted)
+{
+	return (struct strata_rate) { .past = { evicted, refaulted } };
+}
+
+static double anon_share(unsigned long anon, unsigned long file, const struct strata_rate *rates,
+			 unsigned int swappiness)
+{
+	unsigned long pages[] = { anon, file };
+
+	strata_balance_weigh(pages, rates, swappiness);
+	CHECK(pages[0] <= anon && pages[1] <= file && (pages[0] == anon || pages[1] == file));
+	return (double)pages[0] / (pages[0] + pages[1]);
+}
+
+static void more_swappiness_always_means_more_anon(void)
+{
+	REPEAT(200) {
+		struct strata_rate rates[] = { rate(between(0, 999), 999), rate(between(0, 999), 999) };
+		unsigned long anon = between(1 << 20, 1UL << 34), file = between(1 << 20, 1UL << 34);
+
+		CHECK(anon_share(anon, file, rates, 0) == 0);
+		CHECK(anon_share(anon, file, rates, 200) == 1);
+		for (unsigned int swappiness = 0; swappiness < 200; swappiness++)
+			CHECK(anon_share(anon, file, rates, swappiness) <
+			      anon_share(anon, file, rates, swappiness + 1));
+	}
+}
+
+static void the_type_that_refaults_is_spared(void)
+{
+	struct strata_rate stream[] = { rate(900, 1000), rate(0, 1000) };
+	struct strata_rate thrash[] = { rate(0, 1000), rate(900, 1000) };
+
+	CHECK(anon_share(10000, 10000, stream, 100) < 0.03);
+	CHECK(anon_share(10000, 10000, thrash, 100) > 0.6);
+}
+
+static void the_budget_follows_swappiness_alone(void)
+{
+	unsigned long pages[] = { 1400, 500 };
+
+	CHECK(strata_balance_size(pages, 0) == 500);
+	CHECK(strata_balance_size(pages, 60) == 600 + 500);
+	CHECK(strata_balance_size(pages, 100) == 1400 + 500);
+	CHECK(strata_balance_size(pages, 200) == 1400);
+}
+
+static void batches_add_up_to_the_split(void)
+{
+	REPEAT(100) {
+		unsigned long pages[] = { between(1, 100000), between(1, 100000) }, taken[2] = {};
+		long lean = 0;
+
+		while (taken[0] + taken[1] < 100000) {
+			int type = strata_balance_pick(lean, pages);
+			unsigned long nr = between(1, 32);
+
+			taken[type] += nr;
+			lean = strata_balance_charge(lean, pages, type, nr);
+		}
+		CHECK(gap(taken[0], 100000 * pages[0] / (pages[0] + pages[1])) < 100);
+	}
+}
+
+static void a_rate_follows_the_recent_generations(void)
+{
+	struct strata_rate moving = rate(1000, 1000);
+
+	REPEAT(8) {
+		moving.present = (struct strata_term) { 1000, 250 };
+		strata_rate_age(&moving, 100);
+	}
+	CHECK(gap(strata_rate_value(&moving), STRATA_RATE_ONE / 4) < 8);
+	REPEAT(100)
+		strata_rate_age(&moving, 100);
+	CHECK(strata_rate_samples(&moving) >= 100);
+	CHECK(gap(strata_rate_value(&moving), STRATA_RATE_ONE / 4) < 16);
+}
+
+static void a_tier_loses_protection_only_on_evidence(void)
+{
+	struct strata_rate unsampled[] = { rate(0, 9000), rate(0, 10), rate(0, 0), rate(0, 0) };
+	struct strata_rate dead[] = { rate(0, 9000), rate(1, 900), rate(90, 900), rate(0, 0) };
+	struct strata_rate outdone[] = { rate(900, 900), rate(90, 900), rate(800, 900), rate(0, 0) };
+
+	CHECK(strata_protected_tiers(unsampled, 16000) == 0xe);
+	CHECK(strata_protected_tiers(dead, 16000) == 0xc);
+	CHECK(strata_protected_tiers(outdone, 16000) == 0xc);
+}
+
+static void run_tests(void)
+{
+	more_swappiness_always_means_more_anon();
+	the_type_that_refaults_is_spared();
+	the_budget_follows_swappiness_alone();
+	batches_add_up_to_the_split();
+	a_rate_follows_the_recent_generations();
+	a_tier_loses_protection_only_on_evidence();
+}

@@ -1,0 +1,3 @@
+#define min(a, b) ((a) < (b) ? (a) : (b))
+#define max(a, b) ((a) > (b) ? (a) : (b))
+#define clamp(value, low, high) min(max(value, low), high)

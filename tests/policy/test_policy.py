@@ -1,0 +1,24 @@
+"""The engine's arithmetic, built on the host with the sanitizers. Each C file here is a test."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from strata import engine
+
+HERE = Path(__file__).parent
+POLICY = engine.ROOT / "mm/strata/policy"
+FLAGS = ["-O1", "-Wall", "-Werror", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+
+
+@pytest.mark.parametrize("source", sorted(HERE.glob("*.c")), ids=lambda path: path.stem)
+def test_policy(source, tmp_path):
+    program = tmp_path / "test"
+    sources = [source, *POLICY.glob("*.c")]
+    subprocess.run(
+        ["gcc", *FLAGS, f"-I{HERE / 'shim'}", f"-I{POLICY}", *sources, "-o", program], check=True
+    )
+    for seed in range(1, 11):
+        run = subprocess.run([program, str(seed)], capture_output=True, text=True)
+        assert run.returncode == 0, f"seed {seed}: {run.stderr}"
