@@ -72,6 +72,12 @@ inside() (
 	"$@"
 )
 
+# starve_kswapd: on one CPU, what is started from here on has to reclaim for itself.
+starve_kswapd() {
+	renice -n 19 -p "$(pidof kswapd0)"
+	renice -n -20 -p $$
+}
+
 # pages_read [DISK...]: from the named disks, or from all that make_disk has made.
 pages_read() {
 	local disk sum=0

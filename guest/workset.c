@@ -16,11 +16,8 @@
  *   advise cold|free|pageout|lock OFFSET SIZE
  *   seed NUMBER
  *   sh COMMAND              run a command, with the functions of lib.sh
- *   realtime                outrun kswapd, so that reclaim is direct
  *   hold                    sleep until killed
  */
-#include <sched.h>
-
 #include "common.h"
 
 #define MAX_REGIONS	8
@@ -146,9 +143,6 @@ static void step(const char *name)
 		seed = parse_number(word());
 	} else if (!strcmp(name, "sh")) {
 		shell(word());
-	} else if (!strcmp(name, "realtime")) {
-		if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param) { 1 }))
-			err(1, "realtime");
 	} else if (!strcmp(name, "hold")) {
 		pause();
 	} else if (!current) {

@@ -17,6 +17,8 @@ from strata.workloads import Case
 
 # The guest's clock is read in hundredths of a second.
 CLOCK_STEP = 0.01
+# What a script puts before the name of a figure for Result.details.
+DETAIL = "detail:"
 
 
 @dataclass(frozen=True)
@@ -110,5 +112,10 @@ def _interpret(kernel: Kernel, run: Run, outcome: vm.Outcome) -> Result:
             "throughput": throughput,
             **{name: figures.get(name) for name in counters},
             "extra": {title: figures[name] for name, title in columns.items() if name in figures},
+            "details": {
+                name.removeprefix(DETAIL).replace("_", " "): value
+                for name, value in figures.items()
+                if name.startswith(DETAIL)
+            },
         }
     )

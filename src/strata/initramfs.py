@@ -30,6 +30,7 @@ def write(job: Job, image: Path) -> None:
     settings = {
         "STRATA": job.engine.boot_switch,
         "LRU_GEN_ENABLED": job.engine.lru_gen_enabled,
+        "HEAT": int(job.engine.has_heat),
         "CGROUP_VERSION": job.cgroup_version,
         "SEED": job.seed,
         "HOST_PATH": host.search_path(),

@@ -9,6 +9,8 @@ class Engine(enum.StrEnum):
     STRATA = "strata"
     MGLRU = "mglru"
     CLASSIC = "classic"
+    STRATA_NO_HEAT = "strata-noheat"
+    CLASSIC_WITH_HEAT = "classic-heat"
 
     @property
     def is_stock(self) -> bool:
@@ -20,7 +22,11 @@ class Engine(enum.StrEnum):
 
     @property
     def lru_gen_enabled(self) -> str:
-        return "n" if self is Engine.CLASSIC else "y"
+        return "n" if self in (Engine.CLASSIC, Engine.CLASSIC_WITH_HEAT) else "y"
+
+    @property
+    def has_heat(self) -> bool:
+        return self in (Engine.STRATA, Engine.CLASSIC_WITH_HEAT)
 
 
 @dataclass(frozen=True)

@@ -28,3 +28,5 @@ class Result(BaseModel):
     cpu_seconds: float | None
     # The workload's own figures, by heading.
     extra: dict[str, float] = {}
+    # Its finer figures, such as a histogram's buckets.
+    details: dict[str, float] = {}

@@ -13,6 +13,8 @@ from strata.job import Engine
 from strata.results import Result
 
 Figure = Callable[[Result], float | None]
+# The runs of one case, by engine.
+Contest = dict[Engine, list[Result]]
 
 _COUNTERS: dict[str, tuple[Figure, str]] = {
     "pages\nread": (lambda result: result.pages_read, ",.0f"),
@@ -24,16 +26,28 @@ _COUNTERS: dict[str, tuple[Figure, str]] = {
 
 
 def render(results: Sequence[Result]) -> str:
-    extras = list(dict.fromkeys(title for result in results for title in result.extra))
-    table = Table("workload", "engine", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for heading in (*_COUNTERS, "OOM\nkills", "misses\nratio", "ops/s\nratio"):
-        table.add_column(heading, justify="right")
-    for title in extras:
-        table.add_column("\n".join(title.rsplit(" ", 1)), justify="right")
-
-    cases: dict[str, dict[Engine, list[Result]]] = {}
+    cases: dict[str, Contest] = {}
     for result in results:
         cases.setdefault(result.case, {}).setdefault(result.engine, []).append(result)
+    extras = list(dict.fromkeys(title for result in results for title in result.extra))
+    tables = [_summary(cases, extras), *(_details(*case) for case in cases.items())]
+    texts = [_as_text(table) for table in tables if table.row_count]
+    return "\n\n".join([*texts, "\n".join(_notes(results))]) + "\n"
+
+
+def _new_table(labels: Sequence[str], figures: Sequence[str]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for label in labels:
+        table.add_column(Text(label))
+    for figure in figures:
+        table.add_column(Text(figure), justify="right")
+    return table
+
+
+def _summary(cases: dict[str, Contest], extras: Sequence[str]) -> Table:
+    headings = [*_COUNTERS, "OOM\nkills", "misses\nratio", "ops/s\nratio"]
+    headings += ["\n".join(title.rsplit(" ", 1)) for title in extras]
+    table = _new_table(["workload", "engine"], headings)
     for case, engines in cases.items():
         for position, (engine, runs) in enumerate(engines.items()):
             table.add_row(
@@ -43,15 +57,26 @@ def render(results: Sequence[Result]) -> str:
                 _kills(runs),
                 _ratio(runs, engines, _misses, min),
                 _ratio(runs, engines, lambda result: result.throughput, max),
-                *(_format(_mean(runs, _extra(title)), ",.6g") for title in extras),
+                *(_format(_mean(runs, _own(title)), ",.7g") for title in extras),
             )
         table.add_section()
+    return table
 
+
+def _details(case: str, engines: Contest) -> Table:
+    table = _new_table([_printable(case)], list(engines))
+    every_run = [run for runs in engines.values() for run in runs]
+    for title in dict.fromkeys(title for run in every_run for title in run.details):
+        means = (_mean(runs, _own(title)) for runs in engines.values())
+        table.add_row(title, *(_format(mean, ",.0f") for mean in means))
+    return table
+
+
+def _as_text(table: Table) -> str:
     # Wide enough never to cut a figure, whatever the terminal.
     text = io.StringIO()
     Console(file=text, width=10_000, color_system=None).print(table)
-    lines = [line.rstrip() for line in text.getvalue().rstrip().splitlines()]
-    return "\n".join([*lines, "", *_notes(results)]) + "\n"
+    return "\n".join(line.rstrip() for line in text.getvalue().rstrip().splitlines())
 
 
 def _notes(results: Sequence[Result]) -> list[str]:
@@ -73,8 +98,8 @@ def _printable(text: str) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
-def _extra(title: str) -> Figure:
-    return lambda result: result.extra.get(title)
+def _own(title: str) -> Figure:
+    return lambda result: (result.extra | result.details).get(title)
 
 
 def _misses(result: Result) -> float:
@@ -94,7 +119,7 @@ def _kills(runs: Sequence[Result]) -> str:
 
 def _ratio(
     runs: Sequence[Result],
-    engines: dict[Engine, list[Result]],
+    engines: Contest,
     figure: Figure,
     better: Callable[[list[float]], float],
 ) -> str:

@@ -61,8 +61,7 @@ def test_memory_reclaim_takes_what_was_asked(guest):
 PRESSURE = {
     "kswapd": "inside top/open workset open /dev/stream 512M touch 0 400M",
     "direct": """
-        # With kswapd hardly let run, the allocator must reclaim for itself.
-        inside top/open workset realtime open /dev/stream 512M touch 0 400M
+        starve_kswapd; inside top/open workset open /dev/stream 512M touch 0 400M
         [ $(field /proc/vmstat pgsteal_direct) -gt 1000 ]""",
     "limit": """
         echo 80M >$CGROUPS/top/memory.max

@@ -22,6 +22,19 @@ def test_the_flusher_and_the_throttle_are_what_saves_it(guest):
     assert guest(script, "FLUSH_AND_THROTTLE", may_kill=True, cgroup_version=1).oom_kills > 0
 
 
+def test_a_locked_folio_on_probation_does_not_hide_the_rest(guest):
+    # Each large folio fills probation while its writer holds it and allocates buffer heads.
+    figures = guest(
+        """
+        make_disk data $((64 * MiB)); make_cgroup a 6M
+        for size in 512k 1M 2M; do inside a dd if=/dev/zero of=/dev/data bs=$size count=24; done
+        report stolen $(field /proc/vmstat pgsteal_file)
+        """,
+        cgroup_version=1,
+    )
+    assert figures["stolen"] > 10_000
+
+
 def test_being_dirty_does_not_make_a_folio_hot(guest):
     writes = " ".join(
         f"sh 'dd if=/dev/zero of=/run/slow/file bs=1M count=4 seek={at} conv=notrunc' touch 0 16M"

@@ -21,7 +21,17 @@ def test_the_enabled_mask(guest):
 def test_bad_writes_fail_and_change_nothing(guest, linux):
     numbers = ["", "-1", "1x", "1 2", "1.5", "99999999999", "0" * 5000, "1\\0002"]
     commands = [
-        *("x", "+", "+ ID", "+ ID 0", "* ID 0 SEQ", "+ 999999 0 SEQ", "+ ID 9 SEQ", "+ ID -1 SEQ"),
+        *(
+            "",
+            "x",
+            "+",
+            "+ ID",
+            "+ ID 0",
+            "* ID 0 SEQ",
+            "+ 999999 0 SEQ",
+            "+ ID 9 SEQ",
+            "+ ID -1 SEQ",
+        ),
         *("+ ID 0 999", "+ ID 0 0", "+ ID 0 SEQ 202", "+ ID 0 SEQ x", "+ ID 0 SEQ 1 1 1"),
         *("+ ID 0 SEQ -5", "- ID 0 SEQ", "- ID 0 18446744073709551615", "- ID 0 0 60 -1"),
         *("+ ID 0 SEQ; nonsense", "+ ID 0 SEQ, + ID 0 SEQ", "+ ID 0 SEQ\\000junk"),
@@ -31,12 +41,13 @@ def test_bad_writes_fail_and_change_nothing(guest, linux):
     writes = [
         *(("$ENABLED", text) for text in [*numbers, "8", "maybe", "yy"]),
         *(("/sys/kernel/mm/lru_gen/min_ttl_ms", text) for text in [*numbers, "2147483648"]),
+        *(("/sys/kernel/mm/strata/heat", text) for text in [*numbers, "2", "off"]),
         *(("$LRU_GEN", text) for text in commands),
     ]
     attempts = "\n".join(f"refused {path} {shlex.quote(text)}" for path, text in writes)
     figures = guest(f"""
         make_cgroup a; id=$(memcg_id a); seq=$(max_seq a)
-        state() {{ cat /sys/kernel/mm/lru_gen/*; max_seq a; }}
+        state() {{ cat /sys/kernel/mm/lru_gen/* /sys/kernel/mm/strata/heat; max_seq a; }}
         refused() {{
             printf '%b\\n' "$2" | sed "s/ID/$id/g; s/SEQ/$seq/g" >/run/text
             if dd if=/run/text of=$1 bs=1M; then echo "$1 took ${{2:0:40}}"; fi

@@ -24,6 +24,20 @@ def test_a_stream_does_not_push_anon_out(guest):
     assert guest(script)["swapped"] < guest(script, "TYPE_FEEDBACK")["swapped"] / 3
 
 
+def test_cache_is_still_reclaimed_at_swappiness_200(guest):
+    figures = guest(
+        """
+        make_zram $((64 * MiB)); echo 200 >/proc/sys/vm/swappiness
+        make_disk stream $((256 * MiB)); make_cgroup a
+        inside a workset open /dev/stream 256M touch 0 256M
+        report stolen $(field /proc/vmstat pgsteal_file); report severe $(counter sweeps_declined)
+        """,
+        memory_bytes=128 * MIB,
+    )
+    assert figures["stolen"] > 30_000
+    assert figures["severe"] < 20
+
+
 def test_limits_on_swapping(guest, linux):
     figures = guest("""
         plain_disk data 64

@@ -41,6 +41,23 @@ static void the_target_stays_within_its_bounds(void)
 	}
 }
 
+static void the_swell_between_bursts_is_not_room(void)
+{
+	struct strata_admission adm = { .target = 500 };
+	unsigned long clock = 20000;
+
+	strata_admission_gauge(&adm, 20000, clock);
+	CHECK(strata_admission_has_room(&adm, 19000));
+	REPEAT(100) {
+		strata_admission_gauge(&adm, 18000, clock);
+		strata_admission_gauge(&adm, 20000, clock += 2000);
+		CHECK(!strata_admission_has_room(&adm, 17500));
+		CHECK(strata_admission_has_room(&adm, 17000));
+	}
+	strata_admission_gauge(&adm, 60000, clock + 40000);
+	CHECK(strata_admission_has_room(&adm, 50000));
+}
+
 static void decay_widens_the_horizon_until_it_stops(void)
 {
 	struct strata_admission adm = {};
@@ -59,5 +76,6 @@ static void run_tests(void)
 	only_a_clearly_more_recent_folio_wins();
 	refaults_vote_on_the_size_of_probation();
 	the_target_stays_within_its_bounds();
+	the_swell_between_bursts_is_not_room();
 	decay_widens_the_horizon_until_it_stops();
 }

@@ -23,10 +23,11 @@ static void more_swappiness_always_means_more_anon(void)
 		unsigned long anon = between(1 << 20, 1UL << 34), file = between(1 << 20, 1UL << 34);
 
 		CHECK(anon_share(anon, file, rates, 0) == 0);
-		CHECK(anon_share(anon, file, rates, 200) == 1);
-		for (unsigned int swappiness = 0; swappiness < 200; swappiness++)
+		CHECK(anon_share(anon, file, rates, 200) < 1);
+		for (unsigned int swappiness = 0; swappiness < 199; swappiness++)
 			CHECK(anon_share(anon, file, rates, swappiness) <
 			      anon_share(anon, file, rates, swappiness + 1));
+		CHECK(anon_share(anon, file, rates, 199) <= anon_share(anon, file, rates, 200));
 	}
 }
 
@@ -46,7 +47,7 @@ static void the_budget_follows_swappiness_alone(void)
 	CHECK(strata_balance_size(pages, 0) == 500);
 	CHECK(strata_balance_size(pages, 60) == 600 + 500);
 	CHECK(strata_balance_size(pages, 100) == 1400 + 500);
-	CHECK(strata_balance_size(pages, 200) == 1400);
+	CHECK(strata_balance_size(pages, 200) == 1400 + 125);
 }
 
 static void batches_add_up_to_the_split(void)

@@ -48,12 +48,22 @@ static inline void strata_init_lruvec(struct lruvec *lruvec)
 
 #endif /* CONFIG_STRATA */
 
+static inline bool strata_keeps_heat(void)
+{
+	return IS_ENABLED(CONFIG_MEMCG) && strata_owner();
+}
+
 /* Only to be called if strata_owner(). Add and del return false to decline. */
 bool strata_add_folio(struct lruvec *lruvec, struct folio *folio);
 bool strata_add_folio_tail(struct lruvec *lruvec, struct folio *folio);
 bool strata_del_folio(struct lruvec *lruvec, struct folio *folio);
 void strata_reparent(struct mem_cgroup *memcg, struct mem_cgroup *parent, int nid);
+void strata_exit_memcg(struct mem_cgroup *memcg);
 void strata_migrate_use(struct folio *new, struct folio *old);
+
+/* Only to be called if strata_keeps_heat(), and not strata_enabled(). */
+void strata_classic_eviction(struct folio *folio);
+void strata_classic_refault(struct folio *folio, void *shadow);
 
 /* Only to be called if strata_enabled(). */
 void strata_mark_accessed(struct folio *folio);

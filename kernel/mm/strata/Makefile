@@ -6,5 +6,5 @@ obj-y += policy/admission.o policy/balance.o policy/budget.o policy/feedback.o \
 	 policy/timeline.o
 obj-y += around.o harvest.o
 obj-$(CONFIG_LRU_GEN_WALKS_MMU) += bloom.o walk.o
-obj-$(CONFIG_MEMCG) += reparent.o
+obj-$(CONFIG_MEMCG) += heat.o reparent.o sweep.o policy/heat.o
 obj-$(CONFIG_STRATA_DEBUG) += check.o

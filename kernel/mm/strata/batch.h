@@ -18,6 +18,7 @@
  * @req: on whose behalf
  * @last_seq: the youngest generation to take from, or ULONG_MAX
  * @urgent: see struct strata_visit
+ * @protected_first: whatever the queues' shares say
  * @folios: the isolated folios, with PG_active still naming their queue
  * @visited: pages that were looked at, not counting those skipped
  * @verdicts: pages by what became of them
@@ -27,6 +28,7 @@ struct strata_batch {
 	const struct strata_request *req;
 	unsigned long last_seq;
 	bool urgent;
+	bool protected_first;
 	struct list_head folios;
 	unsigned long visited;
 	unsigned long verdicts[STRATA_NR_VERDICTS];
@@ -50,7 +52,6 @@ static inline struct strata_visit strata_batch_visit(const struct strata_batch *
 }
 
 /* isolate.c */
-unsigned long strata_eligible(const struct strata_request *req, int type, enum strata_class class);
 void strata_isolate(struct strata_batch *batch);
 
 /* evict.c */

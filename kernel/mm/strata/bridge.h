@@ -82,11 +82,13 @@ struct strata_shadow {
 
 /* From the bridges to the engine. */
 extern bool strata_requested;
+extern bool strata_heat_enabled;
 void strata_start(void);
 bool strata_has_folios(struct lruvec *lruvec);
 unsigned long strata_scan_size(const struct strata_request *req, unsigned long *pages);
 void strata_reclaim(const struct strata_request *req);
 int strata_reclaim_generations(const struct strata_request *req, unsigned long seq);
+bool strata_sweep(const struct strata_request *req);
 void strata_enforce_min_ttl(const struct strata_request *req);
 
 /* bridge_vmscan.h */
@@ -96,6 +98,11 @@ void strata_vmscan_putback(const struct strata_request *req, struct list_head *f
 void strata_vmscan_account(const struct strata_request *req, struct strata_outcome *outcome);
 int strata_vmscan_evict(struct lruvec *lruvec, unsigned long seq, int swappiness,
 			unsigned long nr_pages);
+bool strata_vmscan_member(const struct strata_request *domain, struct lruvec *lruvec,
+			  struct strata_request *req);
+unsigned long strata_vmscan_shrink_member(const struct strata_request *req, int priority,
+					  unsigned long goal, unsigned long *scanned);
+bool strata_vmscan_balanced(const struct strata_request *req);
 bool strata_vmscan_can_swap(struct lruvec *lruvec);
 unsigned long strata_vmscan_lru_size(struct lruvec *lruvec, enum lru_list lru, int max_zone);
 struct lru_gen_mm_list *strata_vmscan_mm_list(struct mem_cgroup *memcg);
@@ -104,5 +111,7 @@ struct lru_gen_mm_list *strata_vmscan_mm_list(struct mem_cgroup *memcg);
 unsigned int strata_workingset_token_bits(void);
 void *strata_workingset_pack(const struct strata_shadow *shadow);
 struct strata_shadow strata_workingset_unpack(void *entry);
+unsigned long strata_workingset_classic_distance(const struct strata_shadow *shadow,
+						 struct lruvec *lruvec, bool file);
 
 #endif /* _STRATA_BRIDGE_H */

@@ -7,6 +7,8 @@
 
 #if STRATA_SERIES(7, 3)
 
+#define strata_vmpressure(sc, args...)	vmpressure((sc)->gfp_mask, (sc)->order, args)
+
 static unsigned int strata_shrink_list(struct lruvec *lruvec, struct list_head *folios,
 				       struct scan_control *sc, struct reclaim_stat *stat)
 {
@@ -40,6 +42,8 @@ static void strata_account_series(struct lruvec *lruvec, struct scan_control *sc
 }
 
 #elif STRATA_SERIES(6, 12)
+
+#define strata_vmpressure(sc, args...)	vmpressure((sc)->gfp_mask, args)
 
 static unsigned int strata_shrink_list(struct lruvec *lruvec, struct list_head *folios,
 				       struct scan_control *sc, struct reclaim_stat *stat)
@@ -180,25 +184,108 @@ static struct strata_request strata_request(struct lruvec *lruvec, struct scan_c
 	};
 }
 
+static void strata_protect(struct strata_request *req)
+{
+	unsigned long min, low;
+
+	strata_protection(req, &min, &low);
+	req->protection = req->sc->memcg_low_reclaim ? min : max(min, low);
+	/* Ask for a pass that ignores memory.low, should this one fail. */
+	if (req->protection > min)
+		req->sc->memcg_low_skipped = 1;
+}
+
 /* Returns false if the classic lists may hold folios too. */
 bool strata_shrink_lruvec(struct lruvec *lruvec, struct scan_control *sc)
 {
-	struct strata_request req;
-	unsigned long min, low;
+	if (strata_has_folios(lruvec)) {
+		struct strata_request req = strata_request(lruvec, sc);
 
-	if (!strata_has_folios(lruvec))
-		return strata_enabled();
-
-	req = strata_request(lruvec, sc);
-	strata_protection(&req, &min, &low);
-	req.protection = sc->memcg_low_reclaim ? min : max(min, low);
-	/* Ask for a pass that ignores memory.low, should this one fail. */
-	if (req.protection > min)
-		sc->memcg_low_skipped = 1;
-
-	strata_reclaim(&req);
+		strata_protect(&req);
+		strata_reclaim(&req);
+	}
 	return strata_enabled();
 }
+
+#ifdef CONFIG_MEMCG
+
+/* A cgroup's protection is a share of its parent's, and a sweep may start anywhere. */
+static void strata_refresh_protection(struct mem_cgroup *target, struct mem_cgroup *memcg)
+{
+	struct mem_cgroup *done = target ?: root_mem_cgroup, *next;
+
+	while (done != memcg) {
+		for (next = memcg; parent_mem_cgroup(next) != done; next = parent_mem_cgroup(next))
+			;
+		mem_cgroup_calculate_protection(target, next);
+		done = next;
+	}
+}
+
+/* Fill @req for one lruvec of @domain. Returns false if it is wholly protected. */
+bool strata_vmscan_member(const struct strata_request *domain, struct lruvec *lruvec,
+			  struct strata_request *req)
+{
+	strata_refresh_protection(domain->target, lruvec_memcg(lruvec));
+	*req = strata_request(lruvec, domain->sc);
+	strata_protect(req);
+	return !req->protection || req->usage > req->protection;
+}
+
+/* Run whichever engine is on, as if @priority and @goal were the caller's. */
+unsigned long strata_vmscan_shrink_member(const struct strata_request *req, int priority,
+					  unsigned long goal, unsigned long *scanned)
+{
+	struct scan_control *sc = req->sc;
+	unsigned long before = sc->nr_scanned, reclaimed = 0;
+
+	swap(sc->nr_reclaimed, reclaimed);
+	swap(sc->nr_to_reclaim, goal);
+	sc->priority = priority;
+	shrink_lruvec(req->lruvec, sc);
+	sc->priority = req->priority;
+	swap(sc->nr_to_reclaim, goal);
+	swap(sc->nr_reclaimed, reclaimed);
+
+	sc->nr_reclaimed += reclaimed;
+	*scanned = sc->nr_scanned - before;
+	if (!sc->proactive)
+		strata_vmpressure(sc, lruvec_memcg(req->lruvec), false, *scanned, reclaimed);
+	return reclaimed;
+}
+
+/* Whether the caller is kswapd, and has done all that it was woken for. */
+bool strata_vmscan_balanced(const struct strata_request *req)
+{
+	struct scan_control *sc = req->sc;
+
+	/* Reclaim for boosted watermarks, which may not swap, starts out balanced. */
+	if (!current_is_kswapd() || !sc->may_swap ||
+	    !pgdat_balanced(lruvec_pgdat(req->lruvec), sc->order, sc->reclaim_idx))
+		return false;
+	/* Or kswapd would take the early stop for a failure, and raise the pressure. */
+	sc->nr_to_reclaim = min(sc->nr_to_reclaim, sc->nr_scanned);
+	return true;
+}
+
+/* Returns false to leave the choice among cgroups to the stock loop. */
+bool strata_shrink_memcgs(struct pglist_data *pgdat, struct scan_control *sc)
+{
+	struct mem_cgroup *top = sc->target_mem_cgroup ?: root_mem_cgroup;
+	struct strata_request req;
+
+	if (mem_cgroup_disabled() || !READ_ONCE(strata_heat_enabled) ||
+	    list_empty(&top->css.children))
+		return false;
+	/* These are the retries before an OOM kill. */
+	if (sc->memcg_full_walk || sc->memcg_low_reclaim)
+		return false;
+
+	req = strata_request(mem_cgroup_lruvec(top, pgdat), sc);
+	return strata_sweep(&req);
+}
+
+#endif /* CONFIG_MEMCG */
 
 /* Returns false if the classic LRU has lists to balance. */
 bool strata_age_node(struct pglist_data *pgdat, struct scan_control *sc)

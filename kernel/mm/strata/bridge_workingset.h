@@ -12,9 +12,11 @@
 /* Anon entries are the shorter ones, and one format serves both types. */
 #define STRATA_TOKEN_MASK		EVICTION_MASK_ANON
 #define strata_pack_shadow(args...)	pack_shadow(args, false)
+#define strata_bucket_order(file)	bucket_order[file]
 #elif STRATA_SERIES(6, 12)
 #define STRATA_TOKEN_MASK		EVICTION_MASK
 #define strata_pack_shadow(args...)	pack_shadow(args)
+#define strata_bucket_order(file)	((void)(file), bucket_order)
 #endif
 
 unsigned int strata_workingset_token_bits(void)
@@ -34,6 +36,15 @@ struct strata_shadow strata_workingset_unpack(void *entry)
 
 	unpack_shadow(entry, &shadow.memcg_id, &shadow.pgdat, &shadow.token, &shadow.workingset);
 	return shadow;
+}
+
+/* How far @lruvec's clock has run since the classic LRU wrote @shadow. */
+unsigned long strata_workingset_classic_distance(const struct strata_shadow *shadow,
+						 struct lruvec *lruvec, bool file)
+{
+	unsigned long now = atomic_long_read(&lruvec->nonresident_age) >> strata_bucket_order(file);
+
+	return ((now - shadow->token) & STRATA_TOKEN_MASK) << strata_bucket_order(file);
 }
 
 #endif /* CONFIG_STRATA */

@@ -2,11 +2,6 @@
 /* Feeding the controllers in policy/ from the inbox, under lru_lock. */
 #include "strata.h"
 
-static long take(atomic_long_t *counter)
-{
-	return atomic_long_read(counter) ? atomic_long_xchg(counter, 0) : 0;
-}
-
 /* Demotion leaves no shadow and is not in the inbox, so it cannot pass for free. */
 void strata_collect_feedback(struct strata_state *state, int type_index)
 {
@@ -16,18 +11,18 @@ void strata_collect_feedback(struct strata_state *state, int type_index)
 	int origin;
 
 	for (origin = 0; origin < STRATA_NR_ORIGINS; origin++) {
-		long evicted = take(&type->inbox.evicted[origin]);
+		long evicted = strata_take(&type->inbox.evicted[origin]);
 
 		total->evicted += evicted;
 		if (origin < STRATA_NR_TIERS) {
 			type->tiers[origin].present.evicted += evicted;
 			type->tiers[origin].present.refaulted +=
-				take(&type->inbox.refaulted[origin]);
+				strata_take(&type->inbox.refaulted[origin]);
 		}
 	}
-	total->refaulted += take(&type->inbox.refaulted_soon);
+	total->refaulted += strata_take(&type->inbox.refaulted_soon);
 
-	strata_admission_resize(&type->admission, take(&type->inbox.votes), size);
+	strata_admission_resize(&type->admission, strata_take(&type->inbox.votes), size);
 	type->protected_tiers = strata_uses(STRATA_TIERS) ?
 				strata_protected_tiers(type->tiers, size) : U8_MAX;
 }

@@ -141,6 +141,8 @@ static int run_all(char *text, struct command *cmds)
 			err = check_seq(cmds, &cmds[nr++]);
 		cond_resched();
 	}
+	if (!nr)
+		return -EINVAL;
 	for (i = 0; i < nr && !err; i++)
 		err = run(&cmds[i]);
 	for (i = 0; i < nr; i++)

@@ -71,18 +71,24 @@ static bool judge(struct strata_batch *batch, struct folio *folio)
 }
 
 /*
- * shrink_folio_list() activates what it cannot evict for now, such as dirty
- * folios. They wait among the protected ones, out of the scan's way, but with
- * the lowest count: the end of writeback sends them to probation's tail.
+ * What could not be evicted for now, being dirty, locked or pinned, waits among
+ * the protected folios, or a short probation would be all that the scan meets.
+ * It waits with the lowest count, and the end of writeback sends it to
+ * probation's tail. Only a folio that has just gone to swap is left on probation.
  */
-static void settle(struct folio *folio)
+static void settle(struct strata_batch *batch, struct folio *folio)
 {
 	struct strata_use use = strata_folio_use(folio);
 
-	if (folio_test_active(folio))
-		strata_folio_set_use(folio, STRATA_USE(1, strata_use_is_reused(use)));
-	else
-		strata_folio_set_use(folio, strata_use_cool(use));
+	if (!folio_test_active(folio)) {
+		if (folio_test_swapcache(folio) && !folio_test_dirty(folio) && !batch->urgent) {
+			strata_folio_set_use(folio, strata_use_cool(use));
+			return;
+		}
+		folio_set_active(folio);
+		batch->out.activated += folio_nr_pages(folio);
+	}
+	strata_folio_set_use(folio, STRATA_USE(!!use.count, use.used));
 }
 
 static void learn(struct strata_batch *batch)
@@ -107,12 +113,13 @@ static void account(struct strata_batch *batch)
 
 	atomic_long_add(out->isolated - out->reclaimed, &state->nr_known);
 	atomic_long_sub(out->isolated, &state->nr_isolated);
+	atomic_long_add(out->reclaimed - out->stat.nr_demoted, &state->tenant.evicted);
 	mod_node_page_state(lruvec_pgdat(batch->req->lruvec), NR_ISOLATED_ANON + out->type,
 			    -(long)out->isolated);
 
 	for (verdict = 0; verdict < STRATA_NR_VERDICTS; verdict++)
 		strata_count(STRATA_STAT_VERDICTS + verdict, batch->verdicts[verdict]);
-	out->activated = batch->verdicts[STRATA_PROMOTE] + batch->verdicts[STRATA_FILL];
+	out->activated += batch->verdicts[STRATA_PROMOTE] + batch->verdicts[STRATA_FILL];
 	strata_vmscan_account(batch->req, out);
 }
 
@@ -129,7 +136,7 @@ void strata_evict(struct strata_batch *batch)
 	if (!list_empty(&victims)) {
 		strata_vmscan_shrink(batch->req, &victims, &batch->out);
 		list_for_each_entry(folio, &victims, lru)
-			settle(folio);
+			settle(batch, folio);
 		list_splice(&victims, &batch->folios);
 	}
 	if (!list_empty(&batch->folios))

@@ -11,6 +11,8 @@
  * @batch: what is being filled
  * @state: the lruvec's
  * @type: the one being scanned
+ * @visits_left: in folios, since it is there to bound the time
+ * @nr_folios: isolated so far
  * @eligible: whether each queue has pages in a zone that is of use
  * @size_change: what to add to the LRU sizes before unlocking
  */
@@ -18,6 +20,8 @@ struct scan {
 	struct strata_batch *batch;
 	struct strata_state *state;
 	struct strata_type *type;
+	unsigned int visits_left;
+	unsigned int nr_folios;
 	bool eligible[STRATA_NR_CLASSES];
 	int size_change[STRATA_NR_CLASSES][MAX_NR_ZONES];
 };
@@ -80,6 +84,7 @@ static bool try_isolate(struct scan *scan, struct folio *folio, enum strata_clas
 	set_mask_bits(strata_flags(folio), LRU_GEN_MASK, 0);
 	list_move(&folio->lru, &scan->batch->folios);
 	scan->batch->out.isolated += folio_nr_pages(folio);
+	scan->nr_folios++;
 	return true;
 }
 
@@ -88,7 +93,7 @@ static bool may_fill_with(struct scan *scan, struct folio *folio)
 	struct strata_type *type = scan->type;
 
 	/* Dirty and MADV_FREE folios are on their way out, whatever room there is. */
-	return strata_admission_has_room(&type->admission, type->queues[STRATA_PROBATION].nr_pages) &&
+	return strata_admission_has_room(&type->admission, type->queues[STRATA_PROTECTED].nr_pages) &&
 	       (folio_test_swapbacked(folio) ||
 		!(folio_test_anon(folio) || folio_test_dirty(folio) || folio_test_writeback(folio)));
 }
@@ -110,6 +115,7 @@ static void visit_folio(struct scan *scan, struct folio *folio, enum strata_clas
 	long nr_pages = folio_nr_pages(folio);
 	enum strata_verdict verdict;
 
+	scan->visits_left--;
 	scan->type->queues[class].timeline.passed += nr_pages;
 	if (folio_zonenum(folio) > batch->req->max_zone) {
 		__count_zid_vm_events(PGSCAN_SKIP, folio_zonenum(folio), nr_pages);
@@ -142,16 +148,17 @@ static struct folio *next_folio(struct scan *scan)
 	struct strata_type *type = scan->type;
 	struct folio *newcomer = tail_of(scan, STRATA_PROBATION);
 
-	if (newcomer && (type->queues[STRATA_PROBATION].nr_pages >= type->admission.target ||
-			 strata_use_is_cold(strata_folio_use(newcomer))))
+	if (newcomer && !scan->batch->protected_first &&
+	    (type->queues[STRATA_PROBATION].nr_pages >= type->admission.target ||
+	     strata_use_is_cold(strata_folio_use(newcomer))))
 		return newcomer;
 	return tail_of(scan, STRATA_PROTECTED) ?: newcomer;
 }
 
-static bool wants_more(const struct strata_batch *batch, unsigned long max_visits)
+static bool wants_more(const struct scan *scan)
 {
-	return batch->out.isolated < batch->out.wanted &&
-	       batch->visited + batch->out.skipped < max_visits;
+	return scan->visits_left && scan->nr_folios < STRATA_BATCH &&
+	       scan->batch->out.isolated < scan->batch->out.wanted;
 }
 
 static void visit_tails(struct scan *scan)
@@ -159,12 +166,13 @@ static void visit_tails(struct scan *scan)
 	struct strata_batch *batch = scan->batch;
 	struct strata_type *type = scan->type;
 	bool fill = !batch->urgent && strata_uses(STRATA_FILLING);
-	unsigned long max_visits = batch->out.wanted * STRATA_VISITS_PER_PAGE;
+	unsigned long lap = strata_type_size(type), nr = min(batch->out.wanted, STRATA_BATCH);
 	struct folio *folio;
 
 	/* No more than a lap, so that a folio's owner has a chance to use it again. */
-	max_visits = min(max_visits, strata_type_size(type));
-	while (wants_more(batch, max_visits) && (folio = next_folio(scan)))
+	scan->visits_left = nr * STRATA_VISITS_PER_PAGE;
+	while (wants_more(scan) && batch->visited + batch->out.skipped < lap &&
+	       (folio = next_folio(scan)))
 		visit_folio(scan, folio, folio_test_active(folio), fill);
 
 	type->tail_in_use = batch->verdicts[STRATA_RENEW] && !batch->out.isolated &&
@@ -173,8 +181,8 @@ static void visit_tails(struct scan *scan)
 		return;
 
 	/* Let probation pay for now. The lap, or the filling, goes on with the next batch. */
-	max_visits = batch->visited + batch->out.skipped + batch->out.wanted;
-	while (wants_more(batch, max_visits) &&
+	scan->visits_left = nr;
+	while (wants_more(scan) &&
 	       type->queues[STRATA_PROBATION].nr_pages > type->admission.target / 2 &&
 	       (folio = tail_of(scan, STRATA_PROBATION)))
 		visit_folio(scan, folio, STRATA_PROBATION, false);
@@ -196,6 +204,8 @@ static void begin(struct scan *scan)
 
 	advance_clock(scan->state);
 	strata_collect_feedback(scan->state, type);
+	strata_admission_gauge(&scan->type->admission, strata_type_size(scan->type),
+			       scan->state->clock);
 	strata_for_each_class(class) {
 		struct strata_queue *queue = &scan->type->queues[class];
 
@@ -223,7 +233,7 @@ static void finish(struct scan *scan)
 
 	/* A protected queue that is all in use deserves the room that it has taken. */
 	if (scan->type->tail_in_use)
-		atomic_long_sub(batch->out.wanted, &scan->type->inbox.votes);
+		atomic_long_sub(batch->visited / STRATA_VISITS_PER_PAGE, &scan->type->inbox.votes);
 	WRITE_ONCE(scan->state->nr_visited, scan->state->nr_visited + batch->visited);
 	atomic_long_sub(batch->out.isolated, &scan->state->nr_known);
 	atomic_long_add(batch->out.isolated, &scan->state->nr_isolated);

@@ -18,6 +18,7 @@
  * @req: on whose behalf
  * @last_seq: the youngest generation to take from, or ULONG_MAX
  * @urgent: see struct strata_visit
+ * @protected_first: for each type's next batch
  * @goal: the pages still to reclaim
  * @budget: the pages still to scan
  * @weighed: each type's pages, scaled by the pressure on them; 0 once it is spent
@@ -27,6 +28,7 @@ struct plan {
 	const struct strata_request *req;
 	unsigned long last_seq;
 	bool urgent;
+	bool protected_first[STRATA_NR_TYPES];
 	long goal;
 	long budget;
 	unsigned long weighed[STRATA_NR_TYPES];
@@ -133,6 +135,9 @@ static void charge(struct plan *plan, const struct strata_batch *batch)
 	plan->goal -= out->reclaimed;
 	plan->budget -= cost;
 
+	/* Before reclaim fails, one queue's stuck folios must not hide the other queue. */
+	plan->protected_first[out->type] = plan->urgent && !out->reclaimed && !batch->protected_first;
+
 	/* Only a type with nothing left to visit gives way, not one that isolated nothing. */
 	plan->visits[out->type] -= batch->visited + out->skipped;
 	if (plan->visits[out->type] <= 0 || !(batch->visited + out->skipped))
@@ -143,13 +148,15 @@ static void charge(struct plan *plan, const struct strata_batch *batch)
 static bool run_batch(struct plan *plan)
 {
 	struct strata_state *state = strata_state(plan->req->lruvec);
+	int type = strata_balance_pick(READ_ONCE(state->lean), plan->weighed);
 	struct strata_batch batch = {
 		.req = plan->req,
 		.last_seq = plan->last_seq,
 		.urgent = plan->urgent,
+		.protected_first = plan->protected_first[type],
 		.folios = LIST_HEAD_INIT(batch.folios),
-		.out.type = strata_balance_pick(READ_ONCE(state->lean), plan->weighed),
-		.out.wanted = min3(plan->goal, plan->budget, (long)STRATA_BATCH),
+		.out.type = type,
+		.out.wanted = min3(plan->goal, plan->budget, (long)STRATA_BATCH_PAGES),
 	};
 
 	lru_add_drain();

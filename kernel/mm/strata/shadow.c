@@ -11,11 +11,13 @@ static struct strata_token_format format __ro_after_init;
 
 /**
  * struct absence - what a shadow entry tells of its folio
- * @type: where it was evicted from, which need not be where it comes back to
+ * @lruvec: where it was evicted from, which need not be where it comes back to
+ * @type: its half of @lruvec
  * @ret: its case for admission, on that lruvec's clock
  * @soon: it would have stayed in an lruvec of twice the size
  */
 struct absence {
+	struct lruvec *lruvec;
 	struct strata_type *type;
 	struct strata_return ret;
 	bool soon;
@@ -69,7 +71,8 @@ static bool decode(const struct strata_shadow *shadow, bool file, struct absence
 	if (!memcg && !mem_cgroup_disabled())
 		return false;
 
-	state = strata_state(mem_cgroup_lruvec(memcg, shadow->pgdat));
+	absence->lruvec = mem_cgroup_lruvec(memcg, shadow->pgdat);
+	state = strata_state(absence->lruvec);
 	type = &state->types[file];
 	now = READ_ONCE(state->clock);
 	lap = since(now, tail_clock(type, STRATA_FROM_PROTECTED));
@@ -124,6 +127,8 @@ void strata_refault(struct folio *folio, void *entry)
 		return;
 	}
 	report(&absence, nr_pages);
+	if (IS_ENABLED(CONFIG_MEMCG))
+		strata_heat_refault(absence.lruvec, absence.ret.distance, nr_pages);
 
 	/* PSI counts the wait for a PG_workingset folio as a memory stall. */
 	if (absence.soon && shadow.workingset) {

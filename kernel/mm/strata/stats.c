@@ -34,6 +34,9 @@ static const char * const stat_names[STRATA_NR_STATS] = {
 	[STRATA_STAT_ISOLATION_STALLS] = "isolation_stalls",
 	[STRATA_STAT_TTL_REPRIEVES] = "ttl_reprieves",
 	[STRATA_STAT_TTL_BREACHES] = "ttl_breaches",
+	[STRATA_STAT_SWEEPS] = "sweeps",
+	[STRATA_STAT_SWEEPS_DECLINED] = "sweeps_declined",
+	[STRATA_STAT_SWEEPER_SHORTAGES] = "sweeper_shortages",
 	[STRATA_STAT_REPARENTED] = "reparented",
 	[STRATA_STAT_SWITCHES] = "switches",
 };

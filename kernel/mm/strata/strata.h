@@ -47,6 +47,7 @@
 #include "policy/admission.h"
 #include "policy/balance.h"
 #include "policy/budget.h"
+#include "policy/heat.h"
 #include "policy/timeline.h"
 #include "stats.h"
 
@@ -114,6 +115,28 @@ struct strata_walk_counts {
 	unsigned int kept;
 };
 
+/**
+ * struct strata_tenant - an lruvec as one of several that share memory
+ * @heat: as of its last turn in a sweep
+ * @evicted: pages evicted since then
+ * @refaulted: near refaults since then
+ * @reach: the size of the domain that swept it last, which is what near means
+ * @credit: fractions of a turn; see policy/budget.c
+ * @slab_pressure: what its shrinkers have yet to be told
+ * @share: its part of the domain's evictions, out of STRATA_RATE_ONE
+ * @domain_rate: what its level was judged against
+ */
+struct strata_tenant {
+	struct strata_heat heat;
+	atomic_long_t evicted;
+	atomic_long_t refaulted;
+	unsigned long reach;
+	long credit;
+	u32 slab_pressure;
+	u16 share;
+	u16 domain_rate;
+};
+
 /* Bits in strata_state.flags. */
 enum {
 	STRATA_AGING,		/* somebody is opening a generation */
@@ -134,6 +157,8 @@ enum {
  * @lean: see policy/balance.c
  * @flags: STRATA_AGING and STRATA_MET_MAPPED
  * @last_walk: for lru_gen_full; written under STRATA_AGING
+ * @tenant: its heat, which sweep.c keeps without a lock
+ * @domain: the sweeps of the cgroups below it, once there has been one
  * @enabled: folios are added here and not to the classic lists
  *
  * Written under lru_lock, except the atomics, @flags, @credit and @lean. Racing
@@ -152,6 +177,8 @@ struct strata_state {
 	long lean;
 	unsigned long flags;
 	struct strata_walk_counts last_walk;
+	struct strata_tenant tenant;
+	struct strata_domain *domain;
 	bool enabled;
 };
 
@@ -198,6 +225,12 @@ static inline unsigned long strata_size(const struct strata_state *state)
 {
 	return strata_type_size(&state->types[STRATA_ANON]) +
 	       strata_type_size(&state->types[STRATA_FILE]);
+}
+
+/* Read and reset, without a write if there is nothing to take. */
+static inline long strata_take(atomic_long_t *counter)
+{
+	return atomic_long_read(counter) ? atomic_long_xchg(counter, 0) : 0;
 }
 
 /* The oldest generation up to @limit with a folio of @queue in it, or NULL. */
@@ -256,6 +289,14 @@ void strata_age_feedback(struct strata_state *state);
 void strata_debugfs_init(void);
 int strata_report_open(struct inode *inode, struct file *file);
 int strata_report_release(struct inode *inode, struct file *file);
+
+/* heat.c */
+void strata_heat_refault(struct lruvec *lruvec, unsigned long distance, long nr_pages);
+void strata_heat_init(void);
+
+/* isolate.c */
+struct strata_request;
+unsigned long strata_eligible(const struct strata_request *req, int type, enum strata_class class);
 
 /* shadow.c */
 void strata_shadow_init(void);

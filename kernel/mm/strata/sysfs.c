@@ -5,6 +5,7 @@
 #include <linux/kobject.h>
 #include <linux/sysfs.h>
 
+#include "bridge.h"
 #include "strata.h"
 
 #define ALL_CAPS	(STRATA_CAP_CORE | STRATA_CAP_WALK | STRATA_CAP_NONLEAF)
@@ -12,6 +13,7 @@
 /* sysfs cuts a long write short, and what is left of it might parse. */
 #define MAX_WRITE	32
 
+bool strata_heat_enabled __read_mostly = true;
 unsigned int strata_min_ttl_ms __read_mostly;
 static unsigned int wanted_caps __read_mostly = ALL_CAPS;
 
@@ -77,6 +79,22 @@ static ssize_t min_ttl_ms_store(struct kobject *kobj, struct kobj_attribute *att
 	return len;
 }
 
+static ssize_t heat_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%d\n", READ_ONCE(strata_heat_enabled));
+}
+
+static ssize_t heat_store(struct kobject *kobj, struct kobj_attribute *attr,
+			  const char *buf, size_t len)
+{
+	unsigned int enabled;
+
+	if (parse_number(buf, len, 1, &enabled))
+		return -EINVAL;
+	WRITE_ONCE(strata_heat_enabled, enabled);
+	return len;
+}
+
 static ssize_t stats_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
 {
 	return strata_stats_print(buf);
@@ -84,10 +102,11 @@ static ssize_t stats_show(struct kobject *kobj, struct kobj_attribute *attr, cha
 
 static struct kobj_attribute enabled_attr = __ATTR_RW(enabled);
 static struct kobj_attribute min_ttl_ms_attr = __ATTR_RW(min_ttl_ms);
+static struct kobj_attribute heat_attr = __ATTR_RW(heat);
 static struct kobj_attribute stats_attr = __ATTR_RO(stats);
 
 static struct attribute *mglru_attrs[] = { &enabled_attr.attr, &min_ttl_ms_attr.attr, NULL };
-static struct attribute *own_attrs[] = { &stats_attr.attr, NULL };
+static struct attribute *own_attrs[] = { &heat_attr.attr, &stats_attr.attr, NULL };
 
 static const struct attribute_group mglru_group = { .name = "lru_gen", .attrs = mglru_attrs };
 static const struct attribute_group own_group = { .name = "strata", .attrs = own_attrs };

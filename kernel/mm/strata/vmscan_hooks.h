@@ -9,6 +9,7 @@ struct pglist_data;
 struct scan_control;
 
 bool strata_shrink_lruvec(struct lruvec *lruvec, struct scan_control *sc);
+bool strata_shrink_memcgs(struct pglist_data *pgdat, struct scan_control *sc);
 bool strata_age_node(struct pglist_data *pgdat, struct scan_control *sc);
 bool strata_take_over(void);
 

@@ -1,4 +1,4 @@
-"""The built-in workloads. Each is a TOML file in this directory."""
+"""The built-in workloads. Each is a TOML file in this directory, and a script beside it."""
 
 import re
 import tomllib
@@ -45,7 +45,9 @@ class Case:
 
 def load_all() -> dict[str, Workload]:
     return {
-        path.stem: Workload.model_validate(tomllib.loads(path.read_text()))
+        path.stem: Workload(
+            **tomllib.loads(path.read_text()), script=path.with_suffix(".sh").read_text()
+        )
         for path in sorted(DIRECTORY.glob("*.toml"))
     }
 

@@ -29,7 +29,7 @@
 #define MAX_TARGET_DIVISOR	2
 #define READAHEAD_PAGES		256UL
 
-/* Probation swings by a batch or two around its target, and that is not room. */
+/* A batch or two more or less is not room. */
 #define ROOM_SLACK		64
 
 /* Most refaults lose even while the working set moves, so a winner counts for more. */
@@ -46,10 +46,28 @@ void strata_admission_resize(struct strata_admission *adm, long change, unsigned
 	adm->target = clamp(target, floor, ceiling);
 }
 
-/* Whether the protected queue is below its share. */
-bool strata_admission_has_room(const struct strata_admission *adm, unsigned long probation)
+/*
+ * Reclaim comes in bursts, between which probation swells. That is not room for
+ * the protected queue, which would have to give it back in the next burst. So
+ * go by the size that the type is cut down to.
+ */
+void strata_admission_gauge(struct strata_admission *adm, unsigned long size, unsigned long clock)
 {
-	return probation > adm->target + ROOM_SLACK;
+	unsigned long elapsed = clock - adm->period_start;
+
+	if (elapsed > size / 4) {
+		/* After a long growth, the old troughs say nothing. */
+		adm->trough[0] = elapsed > size / 2 ? size : adm->trough[1];
+		adm->trough[1] = size;
+		adm->period_start = clock;
+	}
+	adm->trough[1] = min(adm->trough[1], size);
+}
+
+/* Whether a protected queue of this size is below its share. */
+bool strata_admission_has_room(const struct strata_admission *adm, unsigned long protected)
+{
+	return protected + adm->target + ROOM_SLACK < min(adm->trough[0], adm->trough[1]);
 }
 
 /* Learn from a scan of the protected queue, whose tail had entered @lap ago. */

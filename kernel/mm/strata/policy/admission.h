@@ -7,6 +7,8 @@
 /**
  * struct strata_admission - one type's admission test; valid when zeroed
  * @target: the pages that probation should hold
+ * @trough: the least size of the type in the last period, and in this one
+ * @period_start: the clock when this period began
  * @visited: protected pages visited since @decay_share was updated
  * @decayed: those of them that lost a count
  * @decay_share: the moving average of @decayed per @visited
@@ -14,6 +16,8 @@
  */
 struct strata_admission {
 	unsigned long target;
+	unsigned long trough[2];
+	unsigned long period_start;
 	unsigned long visited;
 	unsigned long decayed;
 	unsigned long decay_share;
@@ -35,7 +39,8 @@ struct strata_return {
 };
 
 void strata_admission_resize(struct strata_admission *adm, long change, unsigned long size);
-bool strata_admission_has_room(const struct strata_admission *adm, unsigned long probation);
+void strata_admission_gauge(struct strata_admission *adm, unsigned long size, unsigned long clock);
+bool strata_admission_has_room(const struct strata_admission *adm, unsigned long protected);
 void strata_admission_observe(struct strata_admission *adm, unsigned long visited,
 			      unsigned long decayed, unsigned long lap, unsigned long size);
 unsigned long strata_admission_horizon(const struct strata_admission *adm, unsigned long lap);

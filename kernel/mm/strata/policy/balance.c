@@ -45,22 +45,23 @@ static void scale(unsigned long *pages, unsigned long anon, unsigned long file)
 
 /*
  * The size that the scan budget is a share of. Costs have no say in it, or cache
- * that was cheap and is all gone would go on holding back the scan of anon.
+ * that was cheap and is all gone would go on holding back the scan of anon. And
+ * no swappiness slows the scan of cache so much that reclaim turns urgent first.
  */
 unsigned long strata_balance_size(const unsigned long *pages, unsigned int swappiness)
 {
 	unsigned long scaled[] = { pages[STRATA_ANON], pages[STRATA_FILE] };
 
-	scale(scaled, swappiness, STRATA_MAX_SWAPPINESS - swappiness);
+	scale(scaled, swappiness, max(STRATA_MAX_SWAPPINESS - swappiness, swappiness / 4));
 	return scaled[STRATA_ANON] + scaled[STRATA_FILE];
 }
 
-/* Turn each type's @pages into its share of the scan. @swappiness is from 0 to 200. */
+/* Turn each type's @pages into its share of the scan. Even 200 does not exempt cache. */
 void strata_balance_weigh(unsigned long *pages, const struct strata_rate *rates,
 			  unsigned int swappiness)
 {
 	scale(pages, swappiness * cost(rates, STRATA_FILE),
-	      (STRATA_MAX_SWAPPINESS - swappiness) * cost(rates, STRATA_ANON));
+	      max(STRATA_MAX_SWAPPINESS - swappiness, 1U) * cost(rates, STRATA_ANON));
 }
 
 /* The type to scan next, given weighed @pages that are not both zero. */

@@ -2,7 +2,9 @@
 #ifndef _STRATA_POLICY_BUDGET_H
 #define _STRATA_POLICY_BUDGET_H
 
+/* A batch is this many folios, and no more than so many pages if they are large. */
 #define STRATA_BATCH		32UL
+#define STRATA_BATCH_PAGES	256UL
 
 /* From here down, reclaim is about to fail. */
 #define STRATA_URGENT_PRIORITY	2

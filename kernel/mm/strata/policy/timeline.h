@@ -2,7 +2,7 @@
 #ifndef _STRATA_POLICY_TIMELINE_H
 #define _STRATA_POLICY_TIMELINE_H
 
-#define STRATA_NR_MARKS	10
+#define STRATA_NR_MARKS	9
 
 /* The first @position pages ever queued had all entered by @clock. */
 struct strata_mark {

@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _STRATA_POLICY_HEAT_H
+#define _STRATA_POLICY_HEAT_H
+
+#include "feedback.h"
+
+/* Counts are kept in fractions of a page, so that small ones decay too. */
+#define STRATA_HEAT_SHIFT	8
+/* The pressure at which all of a domain's memory is scanned. */
+#define STRATA_PRESSURE_SHIFT	20
+#define STRATA_PRESSURE_ONE	(1UL << STRATA_PRESSURE_SHIFT)
+
+/* Warm is zero, because it is what a new cgroup is. */
+enum strata_level { STRATA_COLD = -1, STRATA_WARM, STRATA_HOT };
+
+/**
+ * struct strata_heat - one lruvec's heat; valid when zeroed
+ * @evicted: its pages evicted lately
+ * @refaulted: those that came back within a reach of its own insertions
+ * @grown: the pages that it has gained lately
+ * @size: its size at the last update
+ * @level: what that makes it, among its neighbours
+ */
+struct strata_heat {
+	unsigned long evicted;
+	unsigned long refaulted;
+	unsigned long grown;
+	unsigned long size;
+	enum strata_level level;
+};
+
+/**
+ * struct strata_census - what one sweep over a domain's cgroups has met
+ * @nr_cgroups: all of them, empty or not
+ * @size: their pages that are open to a scan
+ * @mass: the same, with each level's weight
+ * @granted: the pages that the sweep set out to scan
+ * @evicted: the sum of their heat's
+ * @refaulted: likewise
+ * @grown: likewise
+ */
+struct strata_census {
+	unsigned long nr_cgroups;
+	unsigned long size;
+	unsigned long mass;
+	unsigned long granted;
+	unsigned long evicted;
+	unsigned long refaulted;
+	unsigned long grown;
+};
+
+/**
+ * struct strata_climate - what the last sweep made of its domain
+ * @rate: the domain's refaults per eviction
+ * @evicted: the sum of its cgroups' heat's
+ * @size: its pages that are open to a scan
+ * @pressure: the share of them that one sweep scans
+ * @cold_priority: a cold cgroup gives up size >> this in a sweep; may be negative
+ */
+struct strata_climate {
+	unsigned long rate;
+	unsigned long evicted;
+	unsigned long size;
+	unsigned long pressure;
+	int cold_priority;
+};
+
+#define STRATA_FIRST_CLIMATE \
+	((struct strata_climate) { .pressure = STRATA_PRESSURE_ONE / 64, .cold_priority = 1 })
+
+void strata_heat_update(struct strata_heat *heat, unsigned long evicted, unsigned long refaulted,
+			unsigned long size, const struct strata_climate *climate);
+unsigned long strata_heat_rate(const struct strata_heat *heat);
+enum strata_level strata_heat_level(const struct strata_heat *heat, unsigned long size,
+				    unsigned long domain_rate);
+unsigned int strata_heat_priority(enum strata_level level, const struct strata_climate *climate,
+				  unsigned int nr_failures);
+void strata_census_add(struct strata_census *census, const struct strata_heat *heat,
+		       unsigned long size, unsigned long granted);
+struct strata_climate strata_census_close(const struct strata_census *census);
+
+#endif /* _STRATA_POLICY_HEAT_H */

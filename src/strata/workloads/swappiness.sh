@@ -1,0 +1,17 @@
+half=$((limit * 3 / 4))
+make_disk data "$half"
+readahead data 0
+make_zram $((half * 4))
+echo 0 >/proc/sys/vm/page-cluster
+echo "$swappiness" >/proc/sys/vm/swappiness
+make_cgroup load "$limit"
+
+# Each page is used about four times to warm up, and as often again while measured.
+accesses=$((half * 8 / 4096))
+misses='echo $(field /proc/vmstat pswpin) $(pages_read) >>/run/misses'
+inside load workset seed "$SEED" anon "$half" touch 0 "$half" "$via" /dev/data "$half" \
+	mix "$accesses" sh "start_measuring; $misses" mix "$accesses" sh "$misses; stop_measuring"
+report operations "$accesses"
+awk '{ anon = $1 - anon; file = $2 - file }
+     END { printf "anon_misses %d\nfile_misses %d\nanon_share %.1f\n",
+		  anon, file, 100 * anon / (anon + file) }' /run/misses >&3

@@ -1,0 +1,105 @@
+#include "check.h"
+#include "heat.h"
+
+#define SIZE 6400
+
+static struct strata_heat heat_of(unsigned long refaulted, unsigned long evicted)
+{
+	return (struct strata_heat) { evicted << STRATA_HEAT_SHIFT, refaulted << STRATA_HEAT_SHIFT };
+}
+
+static enum strata_level level(struct strata_heat heat, enum strata_level was, unsigned long domain)
+{
+	heat.level = was;
+	return strata_heat_level(&heat, SIZE, domain);
+}
+
+static void levels_are_relative_to_the_domain(void)
+{
+	CHECK(level(heat_of(300, 1024), STRATA_WARM, 100) == STRATA_HOT);
+	CHECK(level(heat_of(300, 1024), STRATA_WARM, 300) == STRATA_WARM);
+	CHECK(level(heat_of(300, 1024), STRATA_WARM, 900) == STRATA_COLD);
+	CHECK(level(heat_of(0, 1024), STRATA_WARM, 0) == STRATA_COLD);
+	CHECK(level(heat_of(1024, 1024), STRATA_HOT, 1000) == STRATA_WARM);
+}
+
+static void levels_have_hysteresis(void)
+{
+	CHECK(level(heat_of(350, 1024), STRATA_HOT, 200) == STRATA_HOT);
+	CHECK(level(heat_of(350, 1024), STRATA_WARM, 200) == STRATA_WARM);
+	CHECK(level(heat_of(120, 1024), STRATA_COLD, 200) == STRATA_COLD);
+	CHECK(level(heat_of(120, 1024), STRATA_WARM, 200) == STRATA_WARM);
+}
+
+static void few_samples_are_warm_and_empty_is_cold(void)
+{
+	struct strata_heat hot = heat_of(1024, 1024);
+
+	CHECK(level(heat_of(0, 50), STRATA_COLD, 500) == STRATA_WARM);
+	CHECK(level(heat_of(3, 3), STRATA_WARM, 0) == STRATA_WARM);
+	CHECK(level(heat_of(1, 1), STRATA_HOT, 0) == STRATA_WARM);
+	CHECK(strata_heat_level(&hot, 0, 0) == STRATA_COLD);
+}
+
+static void heat_fades_with_the_volume_and_not_the_visits(void)
+{
+	for (unsigned long sweeps = 16; sweeps <= 512; sweeps *= 2) {
+		struct strata_climate climate = { .size = 1 << 20, .pressure = STRATA_PRESSURE_ONE / sweeps };
+		struct strata_heat heat = heat_of(1000, 1000);
+
+		REPEAT(sweeps)
+			strata_heat_update(&heat, 0, 0, SIZE, &climate);
+		/* A turnover leaves 1/e. */
+		CHECK(gap(heat.refaulted >> STRATA_HEAT_SHIFT, 368) < 15);
+	}
+}
+
+static void being_spared_does_not_make_a_cgroup_hotter(void)
+{
+	struct strata_climate climate = STRATA_FIRST_CLIMATE;
+	struct strata_heat heat = {};
+	unsigned long size = SIZE;
+
+	climate.size = 1 << 20;
+	REPEAT(200)
+		strata_heat_update(&heat, 100, 25, size, &climate);
+	REPEAT(200)
+		strata_heat_update(&heat, 0, 25, size += 100, &climate);
+	CHECK(gap(strata_heat_rate(&heat), STRATA_RATE_ONE / 4) < 4);
+}
+
+/* Whatever the mix, the cold pay most and a sweep scans about a 64th of the domain. */
+static void a_sweep_keeps_its_size(void)
+{
+	REPEAT(1000) {
+		unsigned long sizes[] = { 0, 0, 0 }, total = 0, scanned = 0;
+		struct strata_census census = { .nr_cgroups = 3 };
+		struct strata_climate climate;
+
+		for (int i = between(0, 2); i < 3; i++) {
+			struct strata_heat heat = { .level = STRATA_COLD + i };
+
+			total += sizes[i] = between(1 << 20, 1 << 21);
+			strata_census_add(&census, &heat, sizes[i], 0);
+		}
+		climate = strata_census_close(&census);
+		for (int i = 0; i < 3; i++)
+			scanned += sizes[i] >> strata_heat_priority(STRATA_COLD + i, &climate, 0);
+
+		CHECK(scanned >= total / 65 && scanned <= total / 31);
+		CHECK(strata_heat_priority(STRATA_HOT, &climate, 0) >=
+		      strata_heat_priority(STRATA_WARM, &climate, 0));
+		CHECK(strata_heat_priority(STRATA_HOT, &climate, 4) <
+		      strata_heat_priority(STRATA_HOT, &climate, 0));
+	}
+}
+
+static void run_tests(void)
+{
+	levels_are_relative_to_the_domain();
+	levels_have_hysteresis();
+	few_samples_are_warm_and_empty_is_cold();
+	heat_fades_with_the_volume_and_not_the_visits();
+	being_spared_does_not_make_a_cgroup_hotter();
+	a_sweep_keeps_its_size();
+}
