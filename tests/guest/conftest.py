@@ -23,8 +23,8 @@ allow_huge_pages() { echo madvise >/sys/kernel/mm/transparent_hugepage/enabled; 
 # A disk with no delay and no readahead, so that each page read is one miss.
 plain_disk() { make_disk "$1" $(($2 * MiB)); readahead "$1" 0; }
 
-# The lines of lru_gen for one cgroup, and what commands need from them.
-generations() { awk -v path="/$1" '$1 == "memcg" { on = $3 == path } on' $LRU_GEN; }
+# The lines of lru_gen for one cgroup, and what commands need from them. Dead ones have id 0.
+generations() { awk -v path="/$1" '$1 == "memcg" { on = $2 && $3 == path } on' $LRU_GEN; }
 memcg_id() { generations "$1" | awk 'NR == 1 { print $2 }'; }
 max_seq() { generations "$1" | awk 'END { print $1 }'; }
 age() { echo "+ $(memcg_id "$1") 0 $(max_seq "$1") $2 $3" >$LRU_GEN; }

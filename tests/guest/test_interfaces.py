@@ -83,7 +83,8 @@ END
 def test_the_listings_have_the_shape_of_mglrus(guest):
     def shapes(engine):
         text = guest("make_cgroup a; cat $LRU_GEN ${LRU_GEN}_full", engine=engine).stdout
-        widths = {len(line) for line in text.splitlines() if not line.startswith("memcg")}
+        text = re.sub(r"/.*", "/", text)
+        widths = {len(line) for line in text.splitlines()}
         words = {re.sub(r"\d+[A-Za-z]?", "N", " ".join(ln.split())) for ln in text.splitlines()}
         return widths, words
 

@@ -258,8 +258,9 @@ static void continue_turn(struct sweep *sweep, struct lruvec *lruvec)
 {
 	struct sweeper *sweeper = sweep->sweeper;
 	unsigned long chunk = min3(sweeper->turn, sweep->goal, (long)STRATA_BATCH_PAGES);
-	/* A budget of twice the chunk, and never so much as to look urgent. */
-	int priority = clamp(ilog2(sweeper->size / (2 * chunk) + 1),
+	unsigned long step = max(chunk, STRATA_BATCH);
+	/* A budget of twice the step, and never so much as to look urgent. */
+	int priority = clamp(ilog2(sweeper->size / (2 * step) + 1),
 			     STRATA_URGENT_PRIORITY + 1, DEF_PRIORITY - 1);
 	unsigned long scanned = 0, reclaimed = 0;
 	struct strata_request req;
@@ -271,8 +272,10 @@ static void continue_turn(struct sweep *sweep, struct lruvec *lruvec)
 			reclaimed = strata_vmscan_shrink_member(&req, priority, chunk, &scanned);
 	}
 
-	sweeper->turn = scanned ? sweeper->turn - max(scanned, chunk) : 0;
-	sweep->scanned += max(scanned, chunk);
+	/* A call may only age, or repay a large folio. That uses up the turn but does not end it. */
+	scanned = scanned ? max(scanned, chunk) : step;
+	sweeper->turn -= scanned;
+	sweep->scanned += scanned;
 	sweep->reclaimed += reclaimed;
 	sweep->goal -= reclaimed;
 	if (reclaimed && strata_vmscan_balanced(sweep->req))

@@ -11,6 +11,9 @@
 
 #define CREDIT_SHIFT	20
 
+/* Calls between grants, at most. A hot cgroup is sampled by its grants. */
+#define MAX_WAIT	16
+
 /* The part of @size that lies above a memory.min or memory.low of @protection. */
 unsigned long strata_budget_unprotected(unsigned long size, unsigned long usage,
 					unsigned long protection)
@@ -25,7 +28,7 @@ unsigned long strata_budget_unprotected(unsigned long size, unsigned long usage,
 /* The pages to scan now, out of @size. */
 unsigned long strata_budget_grant(long *credit, unsigned long size, unsigned int priority)
 {
-	long worthwhile = clamp(size / 128, 1UL, STRATA_BATCH);
+	long worthwhile = clamp(min(size / 128, (size * MAX_WAIT) >> priority), 1UL, STRATA_BATCH);
 	long pages;
 
 	if (priority <= STRATA_URGENT_PRIORITY)
