@@ -20,7 +20,8 @@ MAX_ACCESSES = 50_000_000
 MAX_LINE = 4096
 
 _KEY_COLUMNS = ("block", "page", "key", "lbn", "lba", "obj_id", "id")
-_SEPARATOR_LINE = re.compile(r"[\s*,;=-]*|\s*#.*", re.DOTALL)
+# A comment needs its space, since a spreadsheet's row may start with #N/A.
+_SEPARATOR_LINE = re.compile(r"[\s*,;=#-]*|\s*#+\s.*", re.DOTALL)
 
 
 def read(path: Path, encoding: str = "text", first: int = 0, column: str = "") -> Pages:

@@ -17,6 +17,7 @@ from strata.errors import StrataError
         ("a.gz", gzip.compress(b"7\n3\n7\n"), {}),
         ("a.XZ", lzma.compress(b"7\n3\n7\n"), {}),
         ("a.csv", b"time,op,lbn\n1,2a,7\n2,28,3\n,,\n3,28,7\n", {}),
+        ("error.csv", b"time,lbn\n#N/A,7\n2,3\n3,7\n", {}),
         ("b.csv", b'"Time";"Block"\r\n"1";"7"\r\n"2";"3"\r\n"3";"7"\r\n', {}),
         ("c.csv", b"id, where\n1, 7\n2, 3\n3, 7\n", {"column": "Where"}),
         ("long", b"7\n3\n7\n9\nrubbish\n", {"first": 3}),
