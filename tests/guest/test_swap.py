@@ -8,7 +8,9 @@ MIB = 2**20
 
 
 def test_the_anon_share_rises_with_swappiness(workload):
-    results = [workload(f"swappiness:limit=16M,swappiness={s}") for s in (10, 60, 100, 150, 190)]
+    results = [
+        workload(f"swappiness:limit=16M,latency=0,swappiness={s}") for s in (10, 60, 100, 150, 190)
+    ]
     shares = [result.extra["anon %"] for result in results]
     assert all(low < high for low, high in itertools.pairwise(shares))
     assert shares[0] < 15

@@ -1,5 +1,5 @@
 half=$((limit * 3 / 4))
-make_disk data "$half"
+make_disk data "$half" $(latency "$latency")
 readahead data 0
 make_zram $((half * 4))
 echo 0 >/proc/sys/vm/page-cluster
