@@ -8,7 +8,7 @@ ifdef LINUX
 export STRATA_LINUX := $(LINUX)
 endif
 
-.PHONY: compare test lint setup
+.PHONY: compare test smoke lint setup
 
 compare: setup
 	$(BIN)/strata compare
@@ -16,6 +16,10 @@ compare: setup
 test: lint
 	$(BIN)/strata build
 	$(BIN)/pytest -n auto --dist worksteal
+
+smoke: setup
+	$(BIN)/strata build
+	$(BIN)/pytest -n auto --dist worksteal -m smoke
 
 lint: setup
 	$(BIN)/ruff check .

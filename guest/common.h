@@ -91,6 +91,16 @@ static inline uint64_t random_below(uint64_t *state, uint64_t bound)
 	return (*state >> 32) * bound >> 32;
 }
 
+/* Run a command that has the functions of lib.sh. */
+static inline void call_script(const char *command)
+{
+	char *script;
+
+	if (asprintf(&script, "set -e; . /lib.sh; %s", command) < 0 || system(script))
+		errx(1, "failed: %s", command);
+	free(script);
+}
+
 static inline uint64_t now_ns(void)
 {
 	struct timespec time;

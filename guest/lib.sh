@@ -30,6 +30,15 @@ make_disk() {
 	done
 }
 
+# make_slow_disk NAME SIZE MIB_A_SECOND [SETTING=VALUE...]
+make_slow_disk() {
+	local name=$1 size=$2 rate=$3
+	shift 3
+	make_disk "$name" "$size" mbps="$rate" "$@"
+	# null_blk never completes a request larger than what one of its 20 ms slices allows.
+	echo $((rate < 4 ? rate * 16 : 64)) >"/sys/block/$name/queue/max_sectors_kb"
+}
+
 # latency MICROSECONDS: the settings for a disk that takes so long, on the guest's clock.
 latency() {
 	[ "$1" = 0 ] || echo irqmode=2 "completion_nsec=$(($1 * 1000))"
@@ -52,6 +61,59 @@ make_zram() {
 	echo "$1" >/sys/block/zram0/disksize
 	mkswap /dev/zram0 >/dev/null
 	swapon /dev/zram0
+}
+
+# make_swap SIZE MICROSECONDS: swap on a disk in RAM.
+make_swap() {
+	make_disk swap "$1" memory_backed=1 $(latency "$2")
+	mkswap /dev/swap >/dev/null
+	swapon /dev/swap
+}
+
+drop_caches() {
+	sync
+	echo 3 >/proc/sys/vm/drop_caches
+}
+
+# carry_programs [SIZE]: unpack $PROGRAMS into memory, or onto a disk that holds SIZE.
+carry_programs() {
+	if [ -n "$1" ]; then
+		make_disk programs $(($1 * 5 / 4 + 32 * MiB)) memory_backed=1 $(latency 100)
+		make_ext4 programs
+	else
+		mkdir /run/programs
+		mount -t tmpfs -o size=100% tmpfs /run/programs
+	fi
+	tar -xf "$PROGRAMS" -C /run/programs
+	(
+		cd /run/programs
+		find . -mindepth 1 -type d -print0 | (cd / && xargs -0 mkdir -p)
+		find . ! -type d | while read -r file; do
+			[ -e "/$file" ] || ln -s "/run/programs/${file#./}" "/$file"
+		done
+	)
+	PATH=/programs:$PATH
+	drop_caches
+}
+
+# await PID COMMAND: until COMMAND succeeds. Fails if PID ends first, or after ten minutes.
+await() {
+	local tries=6000
+	until eval "$2" >/dev/null 2>&1; do
+		kill -0 "$1" 2>/dev/null || { wait "$1" && eval "$2" >/dev/null; return; }
+		[ $((tries -= 1)) -gt 0 ] || { echo "not ready after ten minutes: $2" >&2; return 1; }
+		usleep 100000
+	done
+}
+
+# start_workload: gives programs what they expect of a machine, and starts the sampler.
+start_workload() {
+	mkdir -p /etc
+	echo root:x:0:0::/run:/bin/sh >/etc/passwd
+	echo 127.0.0.1 localhost >/etc/hosts
+	ifconfig lo up
+	drop_caches
+	sampler /run/.measuring </dev/null >/dev/null 3>&-
 }
 
 # make_cgroup NAME [LIMIT]
@@ -78,10 +140,10 @@ starve_kswapd() {
 	renice -n -20 -p $$
 }
 
-# pages_read [DISK...]: from the named disks, or from all that make_disk has made.
+# pages_read [DISK...]: from the named disks, or from all but the swap.
 pages_read() {
 	local disk sum=0
-	for disk in ${*:-$(cd /sys/kernel/config/nullb && find . -mindepth 1 -type d)}; do
+	for disk in ${*:-$(cd /sys/kernel/config/nullb && find . -mindepth 1 -type d ! -name swap)}; do
 		sum=$((sum + $(awk '{ print $3 }' "/sys/block/$disk/stat") / 8))
 	done
 	echo $sum
@@ -90,20 +152,27 @@ pages_read() {
 _counters() {
 	echo "pages_read $(pages_read)"
 	awk '$1 == "pswpin" { print "pages_swapped_in", $2 }
-	     $1 == "pswpout" { print "pages_swapped_out", $2 }' /proc/vmstat
+	     $1 == "pswpout" { print "pages_swapped_out", $2 }
+	     $1 ~ /^pgsteal_(anon|file)$/ { reclaimed += $2 }
+	     END { print "pages_reclaimed", reclaimed }' /proc/vmstat
+	cat /proc/fs/netfs/stats 2>/dev/null |
+		awk -F ' DL=' 'NF > 1 { requests = $2 } END { print "host_requests", requests + 0 }'
 	# Busy time is sampled by the tick, but idle time is exact.
 	awk -v cpus="$(nproc)" 'FILENAME == "/proc/uptime" { now = $1 }
-	     $1 == "cpu" { printf "seconds %.2f\ncpu_seconds %.2f\n", now, now * cpus - ($5 + $6) / 100 }
+	     $1 == "cpu" { printf "seconds %.2f\ncpu_seconds %.2f\n", now, now * cpus - ($5 + $6) / 100
+			   printf "system_seconds %.2f\n", $4 / 100 }
 	    ' /proc/uptime /proc/stat
 }
 
 # Report what happens between these two calls.
 start_measuring() {
+	: >/run/.measuring
 	_counters >/run/.before
 }
 
 stop_measuring() {
 	_counters >/run/.after
+	mv /run/.measuring /run/.samples
 	awk 'NR == FNR { before[$1] = $2; next }
 	     { printf "%s %.2f\n", $1, $2 - before[$1] }' /run/.before /run/.after >&3
 }

@@ -120,15 +120,6 @@ static void advise(const char *advice)
 		memset(current->seen + first, 0, pages);
 }
 
-static void shell(const char *command)
-{
-	char *script;
-
-	if (asprintf(&script, "set -e; . /lib.sh; %s", command) < 0 || system(script))
-		errx(1, "failed: %s", command);
-	free(script);
-}
-
 static void step(const char *name)
 {
 	if (!strcmp(name, "anon")) {
@@ -142,7 +133,7 @@ static void step(const char *name)
 	} else if (!strcmp(name, "seed")) {
 		seed = parse_number(word());
 	} else if (!strcmp(name, "sh")) {
-		shell(word());
+		call_script(word());
 	} else if (!strcmp(name, "hold")) {
 		pause();
 	} else if (!current) {

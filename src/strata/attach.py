@@ -1,4 +1,4 @@
-"""Keeping a private copy of a source tree, with the engine attached.
+"""Keeping a private copy of a source tree, with the engine and any patches attached.
 
 A file is rewritten only if its content changes, so that make rebuilds no more than it must.
 """
@@ -10,34 +10,47 @@ from pathlib import Path
 from strata import engine
 from strata.errors import StrataError
 from strata.process import run_logged
+from strata.recipe import Patch, Recipe
 from strata.source import NOT_SOURCE, Source
 
 ENGINE_DIRECTORY = "mm/strata"
 
 
-def attach(source: Source, copy: Path, log: Path) -> None:
-    ours = {name: text.encode() for name, text in engine.files().items()} | _hooked(source, log)
+def attach(source: Source, recipe: Recipe, copy: Path, log: Path) -> None:
+    hooked = _hooked(source, log) if recipe.with_strata else {}
+    added = engine.files() if recipe.with_strata else {}
+    ours = {name: text.encode() for name, text in added.items()} | hooked
     stamp = copy.with_name("copied")
-    identity = "\n".join([source.identity, *engine.hooked_files(source.series)])
+    identity = "\n".join([source.identity, *hooked])
     is_stale = not stamp.exists() or stamp.read_text() != identity
+    # Without the stamp, the next build restores whatever is changed from here on.
+    stamp.unlink(missing_ok=True)
 
     if is_stale:
-        stamp.unlink(missing_ok=True)
         excluded = [f"--exclude={name}" for name in (*NOT_SOURCE, *(f"/{name}" for name in ours))]
         mirror = ["rsync", "-rlp", "--chmod=u+w", "--checksum", "--delete", *excluded]
         run_logged([*mirror, f"{source.tree}/", copy], log, "cannot copy the source tree")
 
-    for path in (copy / ENGINE_DIRECTORY).rglob("*"):
+    for path in (copy / ENGINE_DIRECTORY).rglob("*") if ours else ():
         if path.is_file() and path.relative_to(copy).as_posix() not in ours:
             path.unlink()
     for name, content in ours.items():
         write_if_changed(copy / name, content)
 
-    if is_stale:
-        # kbuild refuses to build elsewhere from a tree that has been built in.
-        if (copy / ".config").exists() or (copy / "include/config").exists():
-            run_logged(["make", "mrproper"], log, "cannot clean the copy of the tree", cwd=copy)
+    # kbuild refuses to build elsewhere from a tree that has been built in.
+    if (copy / ".config").exists() or (copy / "include/config").exists():
+        run_logged(["make", "mrproper"], log, "cannot clean the copy of the tree", cwd=copy)
+    for patch in recipe.patches:
+        _apply(patch, copy, log)
+    if not recipe.patches:
         stamp.write_text(identity)
+
+
+def _apply(patch: Patch, copy: Path, log: Path) -> None:
+    file = copy.with_name("applying.patch")
+    file.write_bytes(patch.content)
+    command = ["patch", "-p1", "-f", "--fuzz=0", "--no-backup-if-mismatch", "-r", "-", "-i"]
+    run_logged([*command, file], log, f"{patch.name} does not apply", cwd=copy)
 
 
 def write_if_changed(path: Path, content: bytes) -> None:

@@ -1,121 +1,171 @@
-"""`strata compare`: every case on every engine, with a guest on each of the host's cores."""
+"""`strata compare`: the planned runs, with a guest on each of the host's cores."""
 
-import os
-import re
 import threading
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from strata import cache, vm
+from filelock import FileLock, Timeout
+
+from strata import cache, host, initramfs, interpret, programs, results, vm
 from strata.build import Kernel
 from strata.errors import StrataError
-from strata.job import Engine, Job
+from strata.job import Job
 from strata.results import Result
-from strata.workloads import Case
+from strata.runs import Run, plan
 
-# The guest's clock is read in hundredths of a second.
-CLOCK_STEP = 0.01
-# What a script puts before the name of a figure for Result.details.
-DETAIL = "detail:"
+__all__ = ["Run", "execute", "measure", "plan"]
 
 
 @dataclass(frozen=True)
-class Run:
-    case: Case
+class _Ready:
+    """A run with its kernel and its programs."""
+
+    run: Run
+    kernel: Kernel
     job: Job
+    versions: dict[str, str]
+    position: tuple[int, int] = (0, 0)
 
     @property
-    def name(self) -> str:
-        """Fit for a file's name, and different for each run."""
-        readable = re.sub(r"[^\w=-]+", "-", self.case.label, flags=re.ASCII)[:60]
-        return f"{readable}.{cache.digest([self.case.label])[:6]}.{self.job.engine}.{self.job.seed}"
-
-
-def plan(
-    cases: Sequence[Case], engines: Sequence[Engine], runs: int, timeout_seconds: float
-) -> list[Run]:
-    """Read every input now, so that a bad one is refused before anything is built."""
-    jobs = ((case, case.job(seed)) for case in cases for seed in range(1, runs + 1))
-    return [
-        Run(case, replace(job, engine=engine, timeout_seconds=timeout_seconds))
-        for case, job in jobs
-        for engine in engines
-    ]
+    def identity(self) -> str:
+        job = replace(self.job, timeout_seconds=0, files={})
+        metrics = self.run.case.workload.metrics
+        parts = [self.kernel.key, initramfs.identity(), repr(job), repr(metrics)]
+        return cache.digest([*parts, *self.job.files.values()])
 
 
 def execute(
-    kernel: Kernel, runs: Sequence[Run], out: Path, on_done: Callable[[], None] = lambda: None
+    kernels: Kernel | Mapping[str, Kernel],
+    runs: Sequence[Run],
+    out: Path,
+    on_done: Callable[[], None] = lambda: None,
 ) -> list[Result]:
-    """Store each result in `out` as it comes. The first failure stops every guest."""
-    cancel = threading.Event()
-    cores = len(os.sched_getaffinity(0))
-    # A guest in real time is measured by the host's clock, so it has the host to itself.
-    shifts = ((False, cores), (True, 1))
-    results = {}
-    for parallel, guests in shifts:
-        with ThreadPoolExecutor(guests) as pool:
-            try:
-                pending = {
-                    pool.submit(measure, kernel, run, out, cancel): run.name
-                    for run in runs
-                    if run.job.parallel == parallel
-                }
-                for future in as_completed(pending):
-                    results[pending[future]] = future.result()
-                    on_done()
-            except BaseException:
-                cancel.set()
-                pool.shutdown(cancel_futures=True)
-                raise
-    return [results[run.name] for run in runs]
+    """Make the runs that `out` lacks, storing each as it comes. A failure stops every guest.
+
+    `kernels` is one for all contenders, or one for each by its name.
+    """
+    cases = {run.case.label: run.case for run in runs}
+    supplies = {label: programs.supply(case) for label, case in cases.items()}
+    names = list(dict.fromkeys(run.contender.name for run in runs))
+    ready = [
+        _Ready(
+            run,
+            kernels if isinstance(kernels, Kernel) else kernels[run.contender.name],
+            run.supplied(supplies[run.case.label]),
+            supplies[run.case.label].versions,
+            (list(cases).index(run.case.label), names.index(run.contender.name)),
+        )
+        for run in runs
+    ]
+    try:
+        with FileLock(out / ".lock", timeout=0):
+            done = _reusable(ready, out)
+            for _ in done:
+                on_done()
+            remaining = [each for each in ready if each.run.name not in done]
+            # A guest in real time is measured by the host's clock, so it has the host to itself.
+            virtual = [each for each in remaining if not each.job.in_real_time]
+            real = [each for each in remaining if each.job.in_real_time]
+            done |= _side_by_side(virtual, host.cores(), out, on_done)
+            done |= _side_by_side(real, 1, out, on_done)
+    except Timeout as error:
+        raise StrataError(f"another comparison is writing to {out}") from error
+    return [done[run.name] for run in runs]
 
 
 def measure(kernel: Kernel, run: Run, out: Path, cancel: threading.Event | None = None) -> Result:
+    supplies = programs.supply(run.case)
+    return _measure(_Ready(run, kernel, run.supplied(supplies), supplies.versions), out, cancel)
+
+
+def _reusable(ready: Sequence[_Ready], out: Path) -> dict[str, Result]:
+    stored = results.load_folder(out)
+    reusable = {}
+    for each in ready:
+        name, contender = each.run.name, each.run.contender
+        for file, result in stored.items():
+            other_kernel = result.contender == contender.name and result.build != each.kernel.key
+            if other_kernel or (file == name and result.identity != each.identity):
+                raise StrataError(
+                    f"{out} holds results already, from another kernel or workload ({file}.json);"
+                    " name another directory"
+                )
+        if name in stored:
+            # This command may list them in another order, or against another baseline.
+            place = {"position": each.position, "baseline": contender.is_baseline}
+            reusable[name] = stored[name].model_copy(update=place)
+    for name, result in reusable.items():
+        if result != stored[name]:
+            results.store(result, out / f"{name}.json")
+    return reusable
+
+
+def _side_by_side(
+    ready: Sequence[_Ready], guests: int, out: Path, on_done: Callable[[], None]
+) -> dict[str, Result]:
+    largest = max((each.job.memory_bytes for each in ready), default=1)
+    guests = max(1, min(guests, int(host.memory_bytes() * 0.8) // largest))
+    # Longest first, so that no core idles at the end.
+    ready = sorted(ready, key=lambda each: -(each.run.case.workload.minutes or 1))
+    cancel = threading.Event()
+    done = {}
+    with ThreadPoolExecutor(guests) as pool:
+        try:
+            pending = {pool.submit(_measure, each, out, cancel): each.run.name for each in ready}
+            for future in as_completed(pending):
+                done[pending[future]] = future.result()
+                on_done()
+        except BaseException:
+            cancel.set()
+            pool.shutdown(cancel_futures=True)
+            raise
+    return done
+
+
+def _measure(ready: _Ready, out: Path, cancel: threading.Event | None) -> Result:
+    run, kernel, job = ready.run, ready.kernel, ready.job
+    contender, recipe = run.contender, run.contender.recipe
+    started = time.monotonic()
     try:
-        outcome = vm.boot(kernel.image, run.job, out / "logs" / run.name, cancel)
-        result = _interpret(kernel, run, outcome)
+        outcome = vm.boot(kernel.image, job, out / "logs" / run.name, cancel)
+        figures = interpret.figures(run, outcome)
     except StrataError as error:
-        raise StrataError(f"{run.case.label} on {run.job.engine}: {error}") from error
-    partial = out / f"{run.name}.partial"
-    partial.write_text(result.model_dump_json(indent=2) + "\n")
-    partial.rename(out / f"{run.name}.json")
+        raise StrataError(f"{run.case.label} on {contender.name}: {error}") from error
+    result = Result(
+        case=run.case.label,
+        workload=run.case.name,
+        parameters=run.case.values,
+        unit=run.case.workload.unit,
+        seed=job.seed,
+        programs=ready.versions,
+        contender=contender.name,
+        baseline=contender.is_baseline,
+        position=ready.position,
+        engine=job.engine,
+        kernel=kernel.release,
+        build=kernel.key,
+        with_strata=recipe.with_strata,
+        patches=[patch.name for patch in recipe.patches],
+        patch_hash=recipe.patch_hash,
+        config=recipe.config,
+        config_hash=_keep_config(kernel, out),
+        boot=contender.boot,
+        clock="real" if job.in_real_time else "virtual",
+        accel="kvm" if job.kvm else "tcg",
+        machine=host.description(),
+        host_seconds=round(time.monotonic() - started, 1),
+        identity=ready.identity,
+        **figures,
+    )
+    results.store(result, out / f"{run.name}.json")
     return result
 
 
-def _interpret(kernel: Kernel, run: Run, outcome: vm.Outcome) -> Result:
-    figures = {name: float(value) for name, value in outcome.figures.items() if value}
-    measured = {"operations", "seconds"} <= figures.keys()
-    if not outcome.oom_kills and (outcome.status or not measured):
-        said = outcome.output("stderr").strip().splitlines()
-        cause = said[-1] if said else f"exit status {outcome.status}"
-        raise StrataError(f"the workload failed: {cause}", outcome.directory / "stderr")
-
-    throughput = None
-    if not outcome.oom_kills:
-        throughput = figures["operations"] / max(figures["seconds"], CLOCK_STEP)
-    columns = run.case.workload.columns
-    counters = ("pages_read", "pages_swapped_in", "pages_swapped_out", "seconds", "cpu_seconds")
-    return Result.model_validate(
-        {
-            "case": run.case.label,
-            "workload": run.case.name,
-            "parameters": run.case.values,
-            "engine": run.job.engine,
-            "seed": run.job.seed,
-            "kernel": kernel.release,
-            "build": kernel.key,
-            "clock": "real" if run.job.parallel else "virtual",
-            "unit": run.case.workload.unit,
-            "oom_kills": outcome.oom_kills,
-            "throughput": throughput,
-            **{name: figures.get(name) for name in counters},
-            "extra": {title: figures[name] for name, title in columns.items() if name in figures},
-            "details": {
-                name.removeprefix(DETAIL).replace("_", " "): value
-                for name, value in figures.items()
-                if name.startswith(DETAIL)
-            },
-        }
-    )
+def _keep_config(kernel: Kernel, out: Path) -> str:
+    config = kernel.image.with_name("config").read_bytes()
+    digest = cache.digest([config])
+    (out / "logs" / f"{digest}.config").write_bytes(config)
+    return digest

@@ -2,10 +2,12 @@
 
 import os
 import platform
+import re
 import shutil
 import subprocess
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 from strata.errors import StrataError
 
@@ -54,7 +56,8 @@ TO_BOOT = (
     _same("cpio"),
     _same("setpriv", "util-linux"),
 )
-FOR_WORKLOADS = (_same("fio"), _same("mkfs.ext4", "e2fsprogs"), _same("dd", "coreutils"))
+MKFS = _same("mkfs.ext4", "e2fsprogs")
+FOR_WORKLOADS = (_same("fio"), MKFS, _same("dd", "coreutils"))
 EVERYTHING = TO_BUILD + TO_BOOT + FOR_WORKLOADS
 
 
@@ -69,6 +72,31 @@ def find(program: str) -> str | None:
 
 def is_debian() -> bool:
     return platform.freedesktop_os_release()["ID"] == "debian"
+
+
+def release() -> str:
+    return platform.freedesktop_os_release()["PRETTY_NAME"]
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0))
+
+
+def memory_bytes() -> int:
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+
+
+def description() -> str:
+    """What a reader of results needs to know of this machine."""
+    model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    qemu = subprocess.run(["qemu-system-x86_64", "--version"], capture_output=True, text=True)
+    version = qemu.stdout.partition("version ")[2].split()[0]
+    return f"{model[1] if model else 'x86-64'}, {cores()} cores, {release()}, QEMU {version}"
+
+
+def require_kvm() -> None:
+    if not os.access("/dev/kvm", os.R_OK | os.W_OK):
+        raise StrataError("--accel kvm needs to read and write /dev/kvm, and cannot")
 
 
 def missing(needs: Iterable[Need]) -> list[Need]:

@@ -74,3 +74,8 @@ def _programs() -> Path:
 
     key = cache.digest(path.read_bytes() for path in sorted(GUEST.glob("*.[ch]")))
     return cache.entry(cache.directory("programs") / key, fill)
+
+
+def identity() -> str:
+    """Changes whenever the guest's side of the lab does."""
+    return cache.digest(path.read_bytes() for path in sorted(GUEST.iterdir()))

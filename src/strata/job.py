@@ -46,3 +46,9 @@ class Job:
     files: Mapping[str, bytes] = field(default_factory=dict)
     kernel_arguments: tuple[str, ...] = ()
     qemu_arguments: tuple[str, ...] = ()
+    # Run on the hardware, in real time.
+    kvm: bool = False
+
+    @property
+    def in_real_time(self) -> bool:
+        return self.parallel or self.kvm

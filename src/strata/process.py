@@ -6,14 +6,16 @@ import re
 import shlex
 import signal
 import subprocess
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from strata.errors import StrataError
 
 Command = Sequence[str | Path]
 
-_TELLING_LINE = re.compile(r"No space left|\berror\b|undefined reference|FAILED|^E: |\*\*\*")
+_TELLING_LINE = re.compile(
+    r"No space left|\berror\b|undefined reference|FAILED|can't find file|^E: |\*\*\*"
+)
 
 
 def run_logged(
@@ -22,6 +24,7 @@ def run_logged(
     failure: str,
     cwd: Path | None = None,
     on_line: Callable[[str], None] = lambda line: None,
+    variables: Mapping[str, str] | None = None,
 ) -> str:
     """Return the command's output, or raise `failure` with the line that best explains it."""
     lines: list[str] = []
@@ -30,7 +33,7 @@ def run_logged(
         subprocess.Popen(
             command,
             cwd=cwd,
-            env={**os.environ, "LC_ALL": "C"},
+            env={**os.environ, "LC_ALL": "C", **(variables or {})},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

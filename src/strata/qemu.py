@@ -23,23 +23,24 @@ _KERNEL_ARGUMENTS = (
 )
 
 # One instruction is one nanosecond. `rep movsb` would copy a page a byte at a time.
-_VIRTUAL_TIME = ("-accel", "tcg", "-icount", "shift=0,sleep=off")
-_REAL_TIME = ("-accel", "tcg,thread=multi")
-_CPU = "max,la57=off,erms=off,fsrm=off"
+_CPU = ("-cpu", "max,la57=off,erms=off,fsrm=off")
+_VIRTUAL_TIME = ("-accel", "tcg", "-icount", "shift=0,sleep=off", *_CPU)
+_PARALLEL = ("-accel", "tcg,thread=multi", *_CPU)
+_KVM = ("-accel", "kvm", "-cpu", "host")
 
 
 def command(image: Path, job: Job) -> list[str]:
     """To be run in a directory that holds `initramfs`; the output goes to files there."""
     boot = [*_KERNEL_ARGUMENTS, f"strata={job.engine.boot_switch}", *job.kernel_arguments]
-    if job.cpus == 1:
+    if job.cpus == 1 and not job.kvm:
         # The HPET serves one CPU as well, and calibrating this timer is half of a boot.
         boot.append("nolapic_timer")
     words = [
         # So that QEMU dies with us, however we die.
         *("setpriv", "--pdeathsig", "KILL", "qemu-system-x86_64"),
         *("-nodefaults", "-no-user-config", "-display", "none", "-nic", "none", "-no-reboot"),
-        *(_REAL_TIME if job.parallel else _VIRTUAL_TIME),
-        *("-machine", "pc", "-cpu", _CPU, "-smp", str(job.cpus)),
+        *(_KVM if job.kvm else _PARALLEL if job.parallel else _VIRTUAL_TIME),
+        *("-machine", "pc", "-smp", str(job.cpus)),
         *("-m", f"{-(-job.memory_bytes // 2**20)}M"),
         *("-rtc", "base=2026-01-01T00:00:00,clock=vm", "-seed", str(job.seed)),
         *("-kernel", str(image), "-initrd", "initramfs", "-append", " ".join(boot)),

@@ -1,13 +1,40 @@
 """The record of one run, as it is stored and printed."""
 
-from typing import Literal
+import json
+from pathlib import Path
+from typing import Literal, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
+from strata import userfile
+from strata.errors import StrataError
 from strata.job import Engine
+
+FORMAT = 1
+MAX_FILE_MIB = 16
+
+
+class Timeline(BaseModel):
+    """Samples of the whole guest while the workload measured. The last two lists are totals."""
+
+    seconds: list[float] = []
+    anon_pages: list[int] = []
+    file_pages: list[int] = []
+    pages_in: list[int] = []
+    stalled_seconds: list[float] = []
+
+    @model_validator(mode="after")
+    def _is_rectangular(self) -> Self:
+        if len({len(column) for _, column in self}) > 1:
+            raise ValueError("its lists differ in length")
+        return self
 
 
 class Result(BaseModel):
+    """Every field with a default may be absent from a stored file."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
+
     format: Literal[1] = 1
     case: str
     workload: str
@@ -30,3 +57,63 @@ class Result(BaseModel):
     extra: dict[str, float] = {}
     # Its finer figures, such as a histogram's buckets.
     details: dict[str, float] = {}
+    # Which way is better, for those of `extra` that are judged.
+    better: dict[str, Literal["lower", "higher"]] = {}
+
+    operations: float | None = None
+    system_seconds: float | None = None
+    # Pages reclaimed, over the workload's limit.
+    turnover: float | None = None
+    timeline: Timeline = Timeline()
+
+    contender: str = ""
+    baseline: bool | None = None
+    # Where the case and the contender stood in their command.
+    position: tuple[int, int] = (0, 0)
+    with_strata: bool = True
+    patches: list[str] = []
+    patch_hash: str = ""
+    config: str = ""
+    config_hash: str = ""
+    boot: str = ""
+    programs: dict[str, str] = {}
+    accel: Literal["tcg", "kvm"] = "tcg"
+    machine: str = ""
+    host_seconds: float | None = None
+    # A digest of all that went into the run, so that resuming reuses only what still holds.
+    identity: str = ""
+
+    @model_validator(mode="after")
+    def _default_to_the_engine(self) -> Self:
+        self.contender = self.contender or self.engine.value
+        if self.baseline is None:
+            self.baseline = self.engine.is_stock
+        return self
+
+
+def store(result: Result, path: Path) -> None:
+    partial = path.with_suffix(".partial")
+    partial.write_text(result.model_dump_json(indent=2) + "\n")
+    partial.rename(path)
+
+
+def load_folder(folder: Path) -> dict[str, Result]:
+    """By the file's stem."""
+    # Archives made on macOS put a ._NAME beside each file.
+    paths = (path for path in sorted(folder.glob("*.json")) if not path.name.startswith("."))
+    return {path.stem: _load(path) for path in paths}
+
+
+def _load(path: Path) -> Result:
+    try:
+        record = json.loads(userfile.read_bytes(path, MAX_FILE_MIB))
+        version = record.get("format") if isinstance(record, dict) else None
+        if isinstance(version, int) and version > FORMAT:
+            raise StrataError(f"{path} is in format {version}; it takes a newer Strata to read it")
+        return Result.model_validate(record)
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = ".".join(map(str, first["loc"]))
+        raise StrataError(f"{path} is not a result: {key}: {first['msg']}") from error
+    except (ValueError, RecursionError) as error:
+        raise StrataError(f"{path} is not a result: {error}") from error

@@ -29,10 +29,14 @@ def named(name: str) -> Series:
     raise StrataError(f"Linux {name} is not supported; the supported series are {supported}")
 
 
-def of_tree(tree: Path) -> Series:
+def of_tree(tree: Path, any_version: bool = False) -> Series:
+    """With `any_version`, a series that the engine does not support will do."""
     makefile = tree / "Makefile"
     text = makefile.read_text(errors="replace") if makefile.is_file() else ""
     found = re.search(r"^VERSION = (\d+)\nPATCHLEVEL = (\d+)$", text, re.MULTILINE)
     if not found:
         raise StrataError(f"{tree} is not a Linux source tree: no Makefile there gives a version")
-    return named(".".join(found.groups()))
+    name = ".".join(found.groups())
+    if any_version and all(series.name != name for series in NEWEST_FIRST):
+        return Series(name, "", "".join(series.config for series in NEWEST_FIRST))
+    return named(name)

@@ -1,7 +1,8 @@
-"""A comparison as one table of text."""
+"""A comparison as tables: the summary, each workload's details, and the verdicts."""
 
 import io
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from statistics import fmean
 
 from rich import box
@@ -9,12 +10,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from strata.job import Engine
+from strata import verdicts, wording
 from strata.results import Result
+from strata.verdicts import Contest, Metric, Verdict
 
 Figure = Callable[[Result], float | None]
-# The runs of one case, by engine.
-Contest = dict[Engine, list[Result]]
 
 _COUNTERS: dict[str, tuple[Figure, str]] = {
     "pages\nread": (lambda result: result.pages_read, ",.0f"),
@@ -25,85 +25,87 @@ _COUNTERS: dict[str, tuple[Figure, str]] = {
 }
 
 
+@dataclass
+class Grid:
+    """Labels on the left, and figures to their right."""
+
+    labels: list[str]
+    figures: list[str]
+    sections: list[list[list[str]]] = field(default_factory=list)
+
+
 def render(results: Sequence[Result]) -> str:
-    cases: dict[str, Contest] = {}
-    for result in results:
-        cases.setdefault(result.case, {}).setdefault(result.engine, []).append(result)
-    extras = list(dict.fromkeys(title for result in results for title in result.extra))
-    tables = [_summary(cases, extras), *(_details(*case) for case in cases.items())]
-    texts = [_as_text(table) for table in tables if table.row_count]
-    return "\n\n".join([*texts, "\n".join(_notes(results))]) + "\n"
+    grids = [summary(results), *details(results), verdict_grid(results)]
+    texts = [_as_text(grid) for grid in grids if grid.sections]
+    return "\n\n".join([*texts, "\n".join(wording.notes(results))]) + "\n"
 
 
-def _new_table(labels: Sequence[str], figures: Sequence[str]) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for label in labels:
-        table.add_column(Text(label))
-    for figure in figures:
-        table.add_column(Text(figure), justify="right")
-    return table
-
-
-def _summary(cases: dict[str, Contest], extras: Sequence[str]) -> Table:
+def summary(results: Sequence[Result]) -> Grid:
     headings = [*_COUNTERS, "OOM\nkills", "misses\nratio", "ops/s\nratio"]
-    headings += ["\n".join(title.rsplit(" ", 1)) for title in extras]
-    table = _new_table(["workload", "engine"], headings)
-    for case, engines in cases.items():
-        for position, (engine, runs) in enumerate(engines.items()):
-            table.add_row(
-                Text("" if position else _printable(case)),
-                engine,
+    grid = Grid(["workload", "engine"], headings)
+    for case, contest in verdicts.contests(results).items():
+        rows = [
+            [
+                "" if position else case,
+                name,
                 *(_format(_mean(runs, figure), spec) for figure, spec in _COUNTERS.values()),
                 _kills(runs),
-                _ratio(runs, engines, _misses, min),
-                _ratio(runs, engines, lambda result: result.throughput, max),
-                *(_format(_mean(runs, _own(title)), ",.7g") for title in extras),
-            )
+                _ratio(name, contest, verdicts.MISSES),
+                _ratio(name, contest, verdicts.THROUGHPUT),
+            ]
+            for position, (name, runs) in enumerate(contest.items())
+        ]
+        grid.sections.append(rows)
+    return grid
+
+
+def details(results: Sequence[Result]) -> list[Grid]:
+    """The figures that are a workload's own."""
+    grids = []
+    for case, contest in verdicts.contests(results).items():
+        every_run = [run for runs in contest.values() for run in runs]
+        titles = {title: ",.7g" for run in every_run for title in run.extra}
+        titles |= {title: ",.0f" for run in every_run for title in run.details}
+        rows = [
+            [title, *(_format(_mean(runs, _own(title)), spec) for runs in contest.values())]
+            for title, spec in titles.items()
+        ]
+        if rows:
+            grids.append(Grid([case], list(contest), [rows]))
+    return grids
+
+
+def verdict_grid(results: Sequence[Result]) -> Grid:
+    grid = Grid(["workload", "contender", "metric", "against"], ["ratio", "95%", "verdict"])
+    cases: dict[str, list[list[str]]] = {}
+    for each in verdicts.judge(results):
+        if each.verdict != Verdict.UNKNOWN:
+            rows = cases.setdefault(each.case, [])
+            labels = ["" if rows else each.case, each.contender, each.metric, each.baseline]
+            rows.append([*labels, wording.ratio(each), wording.interval(each), each.verdict])
+    grid.sections = list(cases.values())
+    return grid
+
+
+def _as_text(grid: Grid) -> str:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for label in grid.labels:
+        table.add_column(Text(wording.printable(label)))
+    for figure in grid.figures:
+        heading = "\n".join(map(wording.printable, figure.split("\n")))
+        table.add_column(Text(heading), justify="right")
+    for section in grid.sections:
+        for row in section:
+            table.add_row(*(Text(wording.printable(cell)) for cell in row))
         table.add_section()
-    return table
-
-
-def _details(case: str, engines: Contest) -> Table:
-    table = _new_table([_printable(case)], list(engines))
-    every_run = [run for runs in engines.values() for run in runs]
-    for title in dict.fromkeys(title for run in every_run for title in run.details):
-        means = (_mean(runs, _own(title)) for runs in engines.values())
-        table.add_row(title, *(_format(mean, ",.0f") for mean in means))
-    return table
-
-
-def _as_text(table: Table) -> str:
     # Wide enough never to cut a figure, whatever the terminal.
     text = io.StringIO()
     Console(file=text, width=10_000, color_system=None).print(table)
     return "\n".join(line.rstrip() for line in text.getvalue().rstrip().splitlines())
 
 
-def _notes(results: Sequence[Result]) -> list[str]:
-    seeds = len({result.seed for result in results})
-    units = dict.fromkeys(f"{result.unit} for {result.workload}" for result in results)
-    notes = [
-        f"Linux {results[0].kernel}, {'one run' if seeds == 1 else f'the mean of {seeds} runs'}."
-        f" Ops are {', '.join(units)}.",
-        "Ratios are to the better stock engine. Misses are pages read plus pages swapped in.",
-    ]
-    if any(result.clock == "virtual" for result in results):
-        notes.append("Virtual time sees no cache misses, TLB cost or lock contention.")
-    if real := dict.fromkeys(result.workload for result in results if result.clock == "real"):
-        notes.append(f"Timed by the host's clock, under emulation: {', '.join(real)}.")
-    return notes
-
-
-def _printable(text: str) -> str:
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
-
-
 def _own(title: str) -> Figure:
     return lambda result: (result.extra | result.details).get(title)
-
-
-def _misses(result: Result) -> float:
-    return (result.pages_read or 0) + (result.pages_swapped_in or 0)
 
 
 def _mean(runs: Sequence[Result], figure: Figure) -> float | None:
@@ -117,18 +119,9 @@ def _kills(runs: Sequence[Result]) -> str:
     return f"{kills} KILLED" if kills else "0"
 
 
-def _ratio(
-    runs: Sequence[Result],
-    engines: Contest,
-    figure: Figure,
-    better: Callable[[list[float]], float],
-) -> str:
-    stock = [_mean(theirs, figure) for engine, theirs in engines.items() if engine.is_stock]
-    finished = [value for value in stock if value is not None]
-    value = _mean(runs, figure)
-    if value is None or not finished or not better(finished):
-        return "-"
-    return f"{value / better(finished):.2f}"
+def _ratio(name: str, contest: Contest, metric: Metric) -> str:
+    judgement = verdicts.against_best(name, contest, metric)
+    return wording.ratio(judgement) if judgement else "-"
 
 
 def _format(value: float | None, spec: str) -> str:

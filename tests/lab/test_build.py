@@ -1,5 +1,6 @@
 """`strata build` on a user's tree, which here is the hooked files and a Makefile that pretends."""
 
+import difflib
 import os
 import shutil
 import signal
@@ -12,6 +13,7 @@ from command import STRATA, assert_refused, strata
 
 from strata import build, cache, engine, source
 from strata.errors import StrataError
+from strata.recipe import Patch, Recipe
 
 MAKEFILE = """VERSION = {}
 PATCHLEVEL = {}
@@ -25,7 +27,7 @@ bzImage:
 	test ! -e .config
 	@$(TROUBLE)
 	mkdir -p $(O)/arch/x86/boot $(O)/include/config
-	cat mm/vmscan.c mm/strata/reclaim.c >$(O)/arch/x86/boot/bzImage
+	cat mm/vmscan.c $(wildcard mm/strata/reclaim.c) >$(O)/arch/x86/boot/bzImage
 	echo pretend >$(O)/include/config/kernel.release
 """
 
@@ -135,3 +137,47 @@ def test_missing_tools_come_with_their_command(tmp_path):
     assert_refused(strata("doctor", env=bare), "missing: gcc", "apt-get install", "qemu-system-x86")
     assert_refused(strata("build", env=bare), "flex")
     assert strata("doctor").returncode == 0
+
+
+def vmscan_patch(tree, line):
+    old = (tree / "mm/vmscan.c").read_text().splitlines(True)
+    diff = difflib.unified_diff(old, [line, *old], "a/mm/vmscan.c", "b/mm/vmscan.c")
+    return Patch("my.patch", "".join(diff).encode())
+
+
+def image_of(tree, **recipe):
+    found = source.get(str(tree), print, any_version=True)
+    return build.build(found, recipe=Recipe(**recipe)).image.read_text()
+
+
+@pytest.mark.parametrize("with_strata", [True, False])
+def test_a_patch_is_in_its_own_kernel_only(tree, with_strata):
+    for line in ("/* one */\n", "/* two */\n"):
+        image = image_of(tree, with_strata=with_strata, patches=(vmscan_patch(tree, line),))
+        assert image.startswith(line + "// SPDX")
+    image = image_of(tree, with_strata=with_strata)
+    assert image.startswith("// SPDX")
+    assert ("strata" in image) == with_strata
+
+
+def test_a_patch_that_fails_halfway_leaves_nothing_behind(tree):
+    good = vmscan_patch(tree, "/* one */\n")
+    bad = Patch("bad.patch", good.content.replace(b" // SPDX", b" // other"))
+    with pytest.raises(StrataError, match=r"bad\.patch does not apply"):
+        image_of(tree, with_strata=False, patches=(good, bad))
+    assert image_of(tree, with_strata=False).startswith("// SPDX")
+
+
+def test_a_fragment_overrides_the_labs_config_and_must_be_taken(tree, monkeypatch):
+    recipe = Recipe(config="# CONFIG_PSI is not set\nCONFIG_MINE=y\n")
+    config = build.build(source.get(str(tree), print), recipe=recipe).image.with_name("config")
+    assert "CONFIG_MINE=y" in config.read_text()
+    assert "CONFIG_PSI=y" not in config.read_text()
+    monkeypatch.setenv("DROP", "CONFIG_OTHER")
+    with pytest.raises(StrataError, match="does not take CONFIG_OTHER=y"):
+        image_of(tree, config="CONFIG_OTHER=y\n")
+
+
+def test_a_stock_tree_may_be_of_any_series(tree):
+    (tree / "Makefile").write_text(MAKEFILE.format(9, 9))
+    assert image_of(tree, with_strata=False).startswith("// SPDX")

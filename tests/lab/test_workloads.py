@@ -1,9 +1,13 @@
+import os
 import subprocess
+from pathlib import Path
 
 import pytest
 from command import assert_refused, strata
 
-from strata import initramfs, workloads
+from strata import compare, host, initramfs, qemu, workloads
+from strata.errors import StrataError
+from strata.job import Engine
 from strata.sizes import parse_size
 
 
@@ -54,3 +58,23 @@ def test_values_stay_text_in_the_shell():
 def test_results_are_not_overwritten(tmp_path):
     (tmp_path / "old.json").write_text("{}")
     assert_refused(strata("compare", "dirty-writer", "--out", tmp_path), "holds results already")
+
+
+def test_the_list_gives_needs_and_times():
+    listing = strata("workloads", "mongodb").stdout
+    assert "min a run. Needs mongodb 8.* (conda-forge)" in listing
+
+
+@pytest.mark.parametrize("flags", [["--runs", "1"], ["--engine", "strata"], ["--engine", "mglru"]])
+def test_a_regression_check_that_could_not_fail_is_refused(flags, empty_cache):
+    assert_refused(strata("compare", "fio", "--fail-on-regression", *flags), "needs two runs")
+
+
+def test_kvm_runs_in_real_time(monkeypatch):
+    (run,) = compare.plan(list(workloads.parse("fio")), [Engine.STRATA], 1, 60, kvm=True)
+    words = qemu.command(Path("image"), run.job)
+    assert "kvm" in words
+    assert "-icount" not in words
+    monkeypatch.setattr(os, "access", lambda path, mode: False)
+    with pytest.raises(StrataError, match="/dev/kvm"):
+        host.require_kvm()

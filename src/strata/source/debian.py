@@ -4,6 +4,7 @@ import platform
 import tempfile
 from pathlib import Path
 
+from strata import apt
 from strata.errors import StrataError
 from strata.process import run_logged
 from strata.series import Series
@@ -16,7 +17,8 @@ def fetch(series: Series, into: Path, log: Path) -> Path | None:
     package = f"linux-source-{series.name}"
     with tempfile.TemporaryDirectory(dir=into) as name:
         scratch = Path(name)
-        options = _private_apt(scratch, _mirror(log), series.debian_suite)
+        source = f"{_mirror(log)} {series.debian_suite} main"
+        options = apt.private(scratch, f"deb [signed-by={KEYRING} target=Packages] {source}\n")
         run_logged(
             ["apt-get", *options, "--error-on=any", "update"],
             log,
@@ -48,22 +50,3 @@ def _mirror(log: Path) -> str:
                 ):
                     return uri
     raise StrataError("apt's sources name no Debian mirror; pass a source tree to --linux", log)
-
-
-def _private_apt(scratch: Path, mirror: str, suite: str) -> list[str]:
-    (scratch / "lists/partial").mkdir(parents=True)
-    (scratch / "sources.list").write_text(
-        f"deb [signed-by={KEYRING} target=Packages] {mirror} {suite} main\n"
-    )
-    # A file, because -o cannot clear the system's hooks, which expect to run as root.
-    (scratch / "apt.conf").write_text(
-        "#clear APT::Update::Post-Invoke;\n#clear APT::Update::Post-Invoke-Success;\n"
-        "#clear APT::Update::Pre-Invoke;\n#clear APT::Default-Release;\n"
-    )
-    settings = {
-        "Dir::Etc::sourcelist": scratch / "sources.list",
-        "Dir::Etc::sourceparts": "-",
-        "Dir::State::lists": scratch / "lists",
-        "Dir::Cache": scratch,
-    }
-    return ["-c", str(scratch / "apt.conf"), *(f"-o{k}={v}" for k, v in settings.items())]

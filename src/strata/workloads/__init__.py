@@ -1,18 +1,18 @@
-"""The built-in workloads. Each is a TOML file in this directory, and a script beside it."""
+"""Workloads: the TOML files in `builtin`, and the user's own."""
 
 import re
-import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from strata import settings, userfile
 from strata.errors import StrataError
-from strata.initramfs import assignments
-from strata.job import Job
-from strata.workloads import trace
-from strata.workloads.schema import Value, Workload
+from strata.workloads import loading
+from strata.workloads.amounts import Value
+from strata.workloads.schema import Workload
 
-DIRECTORY = Path(__file__).parent
+DIRECTORY = Path(__file__).parent / "builtin"
+MAX_FILE_MIB = 64
 
 DEFAULT_SELECTION = ("trace:pattern=loop", "trace:pattern=shift", "fio", "dirty-writer")
 
@@ -22,74 +22,87 @@ class Case:
     """A workload with a value for each of its parameters."""
 
     label: str
-    name: str
+    path: Path
     workload: Workload
     values: dict[str, Value]
 
-    def job(self, seed: int) -> Job:
-        values = dict(self.values)
-        files = trace.prepare(values, seed) if self.name == "trace" else {}
-        guest = self.workload.guest
-        memory = guest.memory + sum(map(len, files.values())) * 2
-        memory += sum(int(values[name]) for name in guest.memory_grows_by)
-        return Job(
-            script=assignments(values) + self.workload.script,
-            memory_bytes=memory,
-            cpus=guest.cpus,
-            parallel=guest.parallel,
-            cgroup_version=int(values.get("cgroup", 2)),
-            seed=seed,
-            files=files,
+    @property
+    def name(self) -> str:
+        return self.path.stem
+
+    @property
+    def directory(self) -> Path:
+        return self.path.absolute().parent
+
+    def read(self, file: str) -> bytes:
+        """One of the files that the workload names."""
+        return userfile.read_bytes(self.directory / file, MAX_FILE_MIB)
+
+
+def locate(name: str) -> Path:
+    if name.lower().endswith(".toml"):
+        return Path(name).expanduser()
+    known = _builtin()
+    if name not in known:
+        raise StrataError(
+            f"there is no workload {name!r}; there are {', '.join(known)}, and your own FILE.toml"
         )
+    return known[name]
 
 
 def load_all() -> dict[str, Workload]:
-    return {
-        path.stem: Workload(
-            **tomllib.loads(path.read_text()), script=path.with_suffix(".sh").read_text()
-        )
-        for path in sorted(DIRECTORY.glob("*.toml"))
-    }
+    return {name: loading.load(path) for name, path in _builtin().items()}
 
 
-def parse(request: str) -> Iterator[Case]:
-    """The cases of NAME[:KEY=VALUE,...]. A sweep whose key is not given is several."""
-    name, _, settings = request.partition(":")
-    known = load_all()
-    if name not in known:
-        raise StrataError(f"there is no workload {name!r}; there are {', '.join(known)}")
-    workload = known[name]
-    given = _split(request, settings)
-    if unknown := given.keys() - workload.parameters.keys():
-        raise StrataError(
-            f"{name} has no parameter {min(unknown)!r}; it has {', '.join(workload.parameters)}"
-        )
-    if {"file", "pattern"} <= given.keys():
-        raise StrataError(f"{request}: give a file or a pattern, not both")
-
-    for key, parameter in workload.parameters.items():
-        if parameter.sweep and key not in given:
-            for step in parameter.sweep:
-                yield from parse(f"{name}:{settings}{',' if settings else ''}{key}={step}")
-            return
-
-    values = {}
-    for key, parameter in workload.parameters.items():
-        try:
-            values[key] = parameter.parse(given.get(key, parameter.default))
-        except ValueError as error:
-            raise StrataError(f"{name}: {key}={given.get(key)}: {error}") from error
-    yield Case(request, name, workload, values)
+def _builtin() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(DIRECTORY.glob("*.toml"))}
 
 
-def _split(request: str, settings: str) -> dict[str, str]:
+def parse(request: str, scale: float = 1) -> Iterator[Case]:
+    """The cases of NAME[:KEY=VALUE,...] or FILE.toml[:KEY=VALUE,...]. A sweep is several."""
+    name, _, rest = request.partition(":")
+    # A file's name may have a colon in it.
+    if name not in _builtin() and (file := re.fullmatch(r"(?is)(.*?\.toml)(?::(.*))?", request)):
+        name, rest = file[1], file[2] or ""
+    path = locate(name)
+    workload = loading.load(path)
     given: dict[str, str] = {}
-    # A comma that starts no setting belongs to the value, as in a file's name.
-    for setting in re.split(r",\s*(?=[\w-]+=)", settings) if settings else ():
-        key, equals, value = setting.partition("=")
-        if not equals:
-            raise StrataError(f"{request}: expected KEY=VALUE, not {setting!r}")
+    for key, value in settings.split(request, rest):
+        if key not in workload.parameters:
+            known = ", ".join(workload.parameters) or "none"
+            raise StrataError(f"{name} has no parameter {key!r}; it has {known}")
         if key in given:
             raise StrataError(f"{request}: {key} is given twice")
         given[key] = value
-    return given
+    if workload.input == "trace" and {"file", "pattern"} <= given.keys():
+        raise StrataError(f"{request}: give a file or a pattern, not both")
+    if scale != 1 and not any(parameter.scales for parameter in workload.parameters.values()):
+        raise StrataError(f"{name} cannot be scaled: none of its parameters has scales = true")
+
+    for step in _sweep(workload, given):
+        values = _values(name, workload, step, scale)
+        label = ":".join(filter(None, [name, ",".join(f"{k}={v}" for k, v in step.items())]))
+        label += f" x{scale:g}" if scale != 1 else ""
+        yield Case(label, path, loading.load(path, values), values)
+
+
+def _sweep(workload: Workload, given: dict[str, str]) -> Iterator[dict[str, str]]:
+    for key, parameter in workload.parameters.items():
+        if parameter.sweep and given.get(key, parameter.default or "sweep") == "sweep":
+            for value in parameter.sweep:
+                yield from _sweep(workload, given | {key: value})
+            return
+    yield given
+
+
+def _values(name: str, workload: Workload, given: dict[str, str], scale: float) -> dict[str, Value]:
+    values = {}
+    for key, parameter in workload.parameters.items():
+        factor = scale if parameter.scales and key not in given else 1
+        text = given.get(key, parameter.default)
+        try:
+            values[key] = parameter.parse(text, factor)
+        except ValueError as error:
+            times = f" times {factor:g}" if factor != 1 else ""
+            raise StrataError(f"{name}: {key}={text}{times}: {error}") from error
+    return values

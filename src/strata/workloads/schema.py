@@ -1,12 +1,60 @@
-"""What a workload's file holds."""
+"""What a workload's file holds. docs/workload-files.md describes each key."""
 
-from typing import Annotated, Literal
+import re
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from strata.sizes import parse_size
+from strata.workloads.amounts import Value
 
-Value = int | float | str
+# The lab has disks and variables of these names.
+_RESERVED = ("swap", "programs")
+
+
+def _matching(pattern: str, expected: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text, re.ASCII):
+            raise ValueError(f"expected {expected}")
+        return text
+
+    return AfterValidator(check)
+
+
+def _unreserved(name: str) -> str:
+    if name in _RESERVED:
+        raise ValueError(f"the lab uses the name {name} itself")
+    return name
+
+
+def _as_text(value: object) -> object:
+    """TOML's numbers need no quotes."""
+    return str(value) if type(value) in (int, float) else value
+
+
+def _pattern(text: str) -> str:
+    try:
+        groups = re.compile(text).groups
+    except re.error as error:
+        raise ValueError(f"expected a regular expression: {error}") from None
+    if groups not in (1, 2):
+        raise ValueError("expected a regular expression with a (group) around the number")
+    return text
+
+
+Text = Annotated[str, BeforeValidator(_as_text), _matching(r"[^\0]*", "text without NUL")]
+Amount = Text
+Name = Annotated[
+    str,
+    _matching(r"[a-z][a-z0-9_]{0,23}", "a name of up to 24 lower-case letters, digits and _"),
+    AfterValidator(_unreserved),
+]
+CgroupName = Annotated[
+    str, _matching(r"\w[\w-]*(/\w[\w-]*)*", "letters, digits, _ and -, with / for nesting")
+]
+Program = Annotated[str, _matching(r"\w[\w.+-]*", "a program's name, without its directory")]
+Package = Annotated[str, _matching(r"\w[\w.+*<>=!, -]*", "a package's name")]
+Sysctl = Annotated[str, _matching(r"[\w-]+(\.[\w-]+)+", "a sysctl's name, as in vm.swappiness")]
 
 
 class _Table(BaseModel):
@@ -14,22 +62,34 @@ class _Table(BaseModel):
 
 
 class Parameter(_Table):
-    """A setting, which the script sees as a shell variable. Sizes arrive in bytes."""
+    """A setting, which commands see as a shell variable. Sizes arrive in bytes."""
 
-    help: str
+    help: str = ""
     kind: Literal["size", "integer", "number", "text"] = "text"
-    default: str = ""
-    choices: tuple[str, ...] = ()
-    range: tuple[str, str] | None = None
-    # The values to run in turn unless the user gives one.
-    sweep: tuple[str, ...] = ()
+    default: Text = ""
+    choices: tuple[Text, ...] = ()
+    range: tuple[Text, Text] | None = None
+    # The values to run in turn if the user asks for `sweep`, or there is no default.
+    sweep: tuple[Text, ...] = ()
+    # --scale multiplies the default.
+    scales: bool = False
 
-    def parse(self, text: str) -> Value:
+    @model_validator(mode="after")
+    def _own_values_parse(self) -> Self:
+        if self.scales and self.kind == "text":
+            raise ValueError("text cannot scale; give the parameter a kind")
+        for text in (*self.sweep, *([self.default] if self.default else [])):
+            self.parse(text)
+        return self
+
+    def parse(self, text: str, scale: float = 1) -> Value:
         if self.choices and text not in self.choices:
             raise ValueError(f"expected one of {', '.join(self.choices)}")
         if self.kind == "text":
             return text
         value = self._quantity(text)
+        if scale != 1:
+            value = type(value)(value * scale)
         if self.range:
             low, high = self.range
             if not self._quantity(low) <= value <= self._quantity(high):
@@ -46,22 +106,126 @@ class Parameter(_Table):
             raise ValueError(f"expected a {whole}number") from None
 
 
+class Packages(_Table):
+    debian: tuple[Package, ...] = ()
+    conda: tuple[Package, ...] = ()
+    linux: Text = ""
+
+
+class Stage(_Table):
+    run: Text
+    uses: tuple[str, ...] = ()
+    files: tuple[Text, ...] = ()
+
+
 class Guest(_Table):
-    memory: Annotated[int, BeforeValidator(parse_size)]
-    # The size parameters that are added to `memory`.
-    memory_grows_by: tuple[str, ...] = ()
-    cpus: int = 1
+    memory: Amount | None = None
+    cpus: Amount = "1"
     parallel: bool = False
+    cgroup_version: Amount = "2"
+    programs_on_disk: bool = False
+
+
+class Cgroup(_Table):
+    limit: Amount | None = None
+    high: Amount | None = None
+    low: Amount | None = None
+    min: Amount | None = None
+    swap_limit: Amount | None = None
+
+
+class Disk(_Table):
+    size: Amount
+    kind: Literal["ext4", "raw", "zeroes"] = "ext4"
+    latency_us: Amount = "100"
+    bandwidth: Amount | None = None
+    readahead: Amount | None = None
+
+
+class Swap(_Table):
+    size: Amount
+    kind: Literal["zram", "disk"] = "zram"
+    latency_us: Amount = "0"
+
+
+class Step(_Table):
+    run: Text
+    cgroup: CgroupName | None = None
+    background: bool = False
+    ready: Text = ""
+    measure: bool = False
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        if self.background and self.measure:
+            raise ValueError("a background step cannot be the measured one")
+        if self.ready and not self.background:
+            raise ValueError("`ready` is for a step with background = true")
+        return self
+
+
+class Metric(_Table):
+    # Without one, the commands report the figure themselves.
+    pattern: Annotated[str, AfterValidator(_pattern)] | None = None
+    take: Literal["last", "sum"] = "last"
+    title: str = ""
+    better: Literal["lower", "higher"] | None = None
+
+
+def _dotted(table: object) -> object:
+    """TOML reads an unquoted vm.swappiness as a table within a table."""
+    if not isinstance(table, dict):
+        return table
+    flat: dict[str, object] = {}
+    for key, value in table.items():
+        inner = _dotted(value)
+        if isinstance(inner, dict):
+            flat |= {f"{key}.{k}": v for k, v in inner.items()}
+        else:
+            flat[key] = value
+    return flat
 
 
 class Workload(_Table):
-    summary: str
-    # What the script counts as `operations`.
-    unit: str
-    # The host's programs that the script runs.
-    needs: tuple[str, ...] = ()
-    # Further figures that the script reports, with their headings.
-    columns: dict[str, str] = {}
-    guest: Guest
-    parameters: dict[str, Parameter]
-    script: str
+    format: Literal[1] = 1
+    summary: str = ""
+    unit: str = "runs"
+    # About how long one run takes under emulation.
+    minutes: float | None = Field(None, gt=0)
+    needs: tuple[Program, ...] = ()
+    carry: tuple[Text, ...] = ()
+    files: tuple[Text, ...] = ()
+    versions: dict[Program, Text] = {}
+    packages: Packages = Packages()
+    prepare: dict[Name, Stage] = {}
+    input: Literal["trace"] | None = None
+    parameters: dict[Name, Parameter] = {}
+    guest: Guest = Guest()
+    cgroups: dict[CgroupName, Cgroup] = {}
+    disks: dict[Name, Disk] = {}
+    swap: Swap | None = None
+    sysctls: Annotated[dict[Sysctl, Text], BeforeValidator(_dotted)] = {}
+    script: Text = ""
+    steps: tuple[Step, ...] = ()
+    metrics: dict[Name, Metric] = {}
+    # Keys that replace the above for one value of a parameter.
+    when: dict[str, dict[str, dict[str, Any]]] = {}
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        measured = sum(step.measure for step in self.steps)
+        if measured > 1 or not (measured or self.script):
+            raise ValueError(f"steps: expected one with measure = true, and found {measured}")
+        for number, step in enumerate(self.steps, 1):
+            if step.cgroup and step.cgroup not in self.cgroups:
+                raise ValueError(f"steps.{number}.cgroup: there is no [cgroups.{step.cgroup}]")
+        for name, stage in self.prepare.items():
+            if name in self.parameters:
+                raise ValueError(f"prepare.{name}: a parameter has the same name")
+            if unknown := set(stage.uses) - self.parameters.keys():
+                raise ValueError(f"prepare.{name}.uses: there is no parameter {min(unknown)!r}")
+        for name, variants in self.when.items():
+            choices = self.parameters[name].choices if name in self.parameters else ()
+            if unknown := variants.keys() - set(choices):
+                raise ValueError(f"when.{name}.{min(unknown)}: expected a parameter and a choice")
+        return self

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from strata import patterns, traces
-from strata.workloads.schema import Value
+from strata.workloads.amounts import Value
 
 
 def prepare(values: dict[str, Value], seed: int) -> dict[str, bytes]:

@@ -1,10 +1,4 @@
 half=$((limit * 3 / 4))
-make_disk data "$half" $(latency "$latency")
-readahead data 0
-make_zram $((half * 4))
-echo 0 >/proc/sys/vm/page-cluster
-echo "$swappiness" >/proc/sys/vm/swappiness
-make_cgroup load "$limit"
 
 # Each page is used about four times to warm up, and as often again while measured.
 accesses=$((half * 8 / 4096))

@@ -4,6 +4,5 @@ if [ "$via" = anon ]; then
 	make_zram $((pages * 4096 * 2 + 16 * MiB))
 	echo 0 >/proc/sys/vm/page-cluster
 fi
-make_cgroup load "$limit"
 measure inside load replay "$via" /job/trace "$pages" /dev/data
 report operations "$accesses"

@@ -1,7 +1,7 @@
 # The shapes of the `tenants` workload. Each tenant has a cgroup and a disk of its own.
 
-HOT_PAGES=30000
-STREAM_PAGES=262144
+HOT_PAGES=$hot
+STREAM_PAGES=$((memory * 4 / 4096))
 MEMORY_PAGES=$(($(field /proc/meminfo MemTotal:) / 4))
 mkdir /run/tenants
 

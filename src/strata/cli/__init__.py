@@ -1,0 +1,104 @@
+"""The command layer: it parses and prints."""
+
+import signal
+import sys
+
+import click
+
+from strata import cache, engine, host, run, series, source
+from strata.cli import comparing
+from strata.cli.common import ENGINE_NAMES, build_kernel, linux_option, messages, timeout_option
+from strata.errors import StrataError
+from strata.job import Engine, Job
+from strata.sizes import parse_size
+from strata.workloads.script import MIN_GUEST_MEMORY
+
+
+def _guest_memory(text: str) -> int:
+    size = parse_size(text)
+    if size < MIN_GUEST_MEMORY:
+        raise ValueError(f"a guest needs at least {MIN_GUEST_MEMORY >> 20}M")
+    return size
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="strata-reclaim")
+def strata() -> None:
+    """Build Linux with the Strata reclaim engine, and compare it with the stock LRUs."""
+
+
+@strata.command("doctor")
+@click.option("--install-command", is_flag=True, help="Print only the command, if one is needed.")
+def doctor_command(install_command: bool) -> None:
+    """Say what this machine lacks, and how to install it."""
+    if not install_command:
+        host.require(host.EVERYTHING)
+        click.echo("Nothing is missing.")
+    elif absent := host.missing(host.EVERYTHING):
+        click.echo(host.install_command(absent))
+
+
+@strata.command("patch")
+@click.option("--linux", metavar="SERIES", default=series.NEWEST_FIRST[0].name, show_default=True)
+def patch_command(linux: str) -> None:
+    """Print the engine and its hooks as one file for `patch -p1`."""
+    click.echo(engine.patch(series.named(linux)), nl=False)
+
+
+@strata.command("build")
+@linux_option
+def build_command(linux: str | None) -> None:
+    """Build the lab's kernel, and print the path of its image."""
+    host.require(host.TO_BUILD)
+    click.echo(build_kernel(source.get(linux, messages.print)).image)
+
+
+@strata.command("run", context_settings={"allow_interspersed_args": False})
+@linux_option
+@click.option("--engine", "engine_name", type=ENGINE_NAMES, default="strata", show_default=True)
+@click.option("--memory", type=_guest_memory, default="512M", show_default=True, metavar="SIZE")
+@click.option("--cpus", type=click.IntRange(1, 8), default=1, show_default=True)
+@timeout_option
+@click.argument("command", nargs=-1, required=True)
+def run_command(
+    linux: str | None,
+    engine_name: str,
+    memory: int,
+    cpus: int,
+    timeout: int,
+    command: tuple[str, ...],
+) -> None:
+    """Run COMMAND in a guest, and pass on its output and exit status.
+
+    The guest sees the host's files read-only, and can write to /tmp and /run.
+
+    \b
+    Example:
+      strata run --engine mglru -- cat /sys/kernel/mm/lru_gen/enabled
+    """
+    host.require(host.TO_BUILD + host.TO_BOOT)
+    machine = Job("", Engine(engine_name), memory, cpus, timeout_seconds=timeout)
+    image = build_kernel(source.get(linux, messages.print)).image
+    sys.exit(run.run_command(image, command, machine, sys.stdout.buffer, sys.stderr.buffer))
+
+
+strata.add_command(comparing.workloads_command)
+strata.add_command(comparing.compare_command)
+strata.add_command(comparing.report_command)
+
+
+def main() -> None:
+    # So that these too unwind the stack, which stops the guests and the builds.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
+    try:
+        sys.exit(strata(prog_name="strata", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.Abort:
+        click.echo(f"strata: interrupted; the logs are under {cache.directory('')}", err=True)
+        sys.exit(128 + signal.SIGINT)
+    except (StrataError, OSError) as error:
+        click.echo(f"strata: {error}", err=True)
+        sys.exit(1)

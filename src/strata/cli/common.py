@@ -1,0 +1,54 @@
+"""What the commands share: options, messages and the progress bar."""
+
+import click
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+from strata import build
+from strata.job import Engine
+from strata.recipe import WITH_STRATA, Recipe
+from strata.source import Source
+
+ENGINE_NAMES = click.Choice([engine.value for engine in Engine])
+
+messages = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+linux_option = click.option(
+    "--linux",
+    metavar="SERIES|PATH",
+    envvar="STRATA_LINUX",
+    help="A supported series, or a source tree.  [default: the newest series to be had]",
+)
+timeout_option = click.option(
+    "--timeout",
+    type=click.IntRange(1),
+    default=3600,
+    show_default=True,
+    metavar="SECONDS",
+    help="When to call a guest hung, by the host's clock.",
+)
+
+
+def progress_bar() -> Progress:
+    columns = (TextColumn("{task.description}"), BarColumn(), TaskProgressColumn())
+    return Progress(
+        *columns,
+        TimeElapsedColumn(),
+        console=messages,
+        transient=True,
+        disable=not messages.is_terminal,
+    )
+
+
+def build_kernel(tree: Source, recipe: Recipe = WITH_STRATA) -> build.Kernel:
+    additions = ["Strata"] * recipe.with_strata + [patch.name for patch in recipe.patches]
+    title = f"Building Linux {tree.series.name} with {' and '.join(additions) or 'no patch'}"
+    with progress_bar() as progress:
+        task = progress.add_task("Building", total=build.TYPICAL_OBJECTS, visible=False)
+
+        def on_object() -> None:
+            if not progress.tasks[0].visible:
+                messages.print(title)
+            progress.update(task, advance=1, visible=True)
+
+        return build.build(tree, on_object, recipe)

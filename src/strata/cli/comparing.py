@@ -1,0 +1,225 @@
+"""`strata compare`, `strata report` and `strata workloads`."""
+
+import json
+import shlex
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from strata import cache, compare, contenders, host, programs, results, source, table, verdicts
+from strata import report as reporting
+from strata import workloads as known
+from strata.build import Kernel
+from strata.cli.common import (
+    ENGINE_NAMES,
+    build_kernel,
+    linux_option,
+    messages,
+    progress_bar,
+    timeout_option,
+)
+from strata.contenders import Contender
+from strata.errors import StrataError
+from strata.job import Engine
+from strata.report import letter
+from strata.results import Result
+from strata.suites import SUITES
+from strata.wording import printable
+from strata.workloads import loading
+from strata.workloads.schema import Workload
+
+DEFAULT_ENGINES = ("strata", "mglru", "classic")
+RUNS_TO_JUDGE = 3
+REGRESSION_STATUS = 3
+
+
+@click.command("workloads")
+@click.argument("names", metavar="[NAME|FILE.toml]...", nargs=-1)
+def workloads_command(names: tuple[str, ...]) -> None:
+    """List the workloads, with their parameters, needs and run times."""
+    chosen = {name: loading.load(known.locate(name)) for name in names} or known.load_all()
+    for name, workload in chosen.items():
+        click.echo(printable(f"{name}: {workload.summary}"))
+        if cost := _cost(workload):
+            click.echo(f"  {cost}")
+        for key, parameter in workload.parameters.items():
+            default = parameter.default or " ".join(parameter.sweep)
+            text = parameter.help
+            text += f": {', '.join(parameter.choices)}" if parameter.choices else ""
+            if parameter.sweep and parameter.default:
+                text += f"; `sweep` runs {', '.join(parameter.sweep)}"
+            text += " (scales)" if parameter.scales else ""
+            click.echo(printable(f"  {f'{key}={default}':<32} {text}"))
+
+
+def _cost(workload: Workload) -> str:
+    packages = workload.packages
+    needs = [f"{name} (Debian)" for name in packages.debian]
+    needs += [f"{name} (conda-forge)" for name in packages.conda]
+    needs += [f"the source of Linux {packages.linux}"] if packages.linux else []
+    time = f"About {workload.minutes:g} min a run. " if workload.minutes else ""
+    return printable(f"{time}Needs {', '.join(needs or workload.needs) or 'nothing more'}.")
+
+
+@click.command("compare")
+@linux_option
+@click.option(
+    "--engine",
+    "engine_names",
+    type=ENGINE_NAMES,
+    multiple=True,
+    help=f"One of the lab's engines; may be repeated.  [default: {', '.join(DEFAULT_ENGINES)}]",
+)
+@click.option(
+    "--contender",
+    "contender_requests",
+    metavar="NAME[:KEY=VALUE,...]",
+    multiple=True,
+    help=f"Any kernel; may be repeated. The keys are {', '.join(contenders.KEYS)}.",
+)
+@click.option("--suite", type=click.Choice(list(SUITES)), help="Add a standard selection.")
+@click.option(
+    "--scale",
+    type=click.FloatRange(0.01, 1024),
+    default=1,
+    help="Multiply the workloads' sizes and lengths.",
+)
+@click.option(
+    "--runs",
+    type=click.IntRange(1, 100),
+    help=f"Runs, each with its seed.  [default: 1, or {RUNS_TO_JUDGE} with --fail-on-regression]",
+)
+@click.option(
+    "--fail-on-regression",
+    is_flag=True,
+    help=f"Exit with status {REGRESSION_STATUS} if any verdict is `worse`.",
+)
+@click.option(
+    "--accel",
+    type=click.Choice(["tcg", "kvm"]),
+    default="tcg",
+    show_default=True,
+    help="Emulate in virtual time, or run on the hardware in real time.",
+)
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Where results and logs go. Runs that are there already are not repeated."
+    "  [default: a new directory in the cache]",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print every result instead of the table.")
+@timeout_option
+@click.argument("requests", metavar="[WORKLOAD[:KEY=VALUE,...]]...", nargs=-1)
+def compare_command(
+    linux: str | None,
+    engine_names: tuple[str, ...],
+    contender_requests: tuple[str, ...],
+    suite: str | None,
+    scale: float,
+    runs: int | None,
+    fail_on_regression: bool,
+    accel: str,
+    out: Path | None,
+    as_json: bool,
+    timeout: int,
+    requests: tuple[str, ...],
+) -> None:
+    """Run each workload on each contender, and print one table.
+
+    A workload is a name from `strata workloads`, or a TOML file of your own. With none, a short
+    selection runs.
+
+    \b
+    Examples:
+      strata compare fio dirty-writer:limit=12M
+      strata compare trace:file=multi2.trace.gz,block=8 --runs 3
+      strata compare --suite quick --contender stock --contender mine:patch=my.patch
+      strata compare dirty-writer --contender 6.12 --contender 7.3
+    """
+    wanted = (*(SUITES[suite] if suite else ()), *requests) or known.DEFAULT_SELECTION
+    cases = {case.label: case for request in wanted for case in known.parse(request, scale)}
+    names = engine_names or (() if contender_requests else DEFAULT_ENGINES)
+    field = contenders.line_up([Engine(name) for name in names], contender_requests, linux)
+    runs = runs or (RUNS_TO_JUDGE if fail_on_regression else 1)
+    if fail_on_regression and (
+        runs < 2 or all(each.is_baseline for each in field) or not field[1:]
+    ):
+        raise StrataError("--fail-on-regression needs two runs, a baseline and another contender")
+    planned = compare.plan(list(cases.values()), field, runs, timeout, accel == "kvm")
+    host.require([*host.TO_BUILD, *host.TO_BOOT, host.MKFS])
+    if accel == "kvm":
+        host.require_kvm()
+    if out:
+        out.mkdir(parents=True, exist_ok=True)
+        _refuse_strangers(out)
+
+    for case in cases.values():
+        programs.supply(case, messages.print)
+    kernels = _kernels(field)
+    out = out or Path(tempfile.mkdtemp(prefix="compare-", dir=cache.directory("results")))
+    messages.print(f"Running {len(planned)} guests; results and logs go to {out}")
+    try:
+        with progress_bar() as progress:
+            task = progress.add_task("Comparing", total=len(planned))
+            done = compare.execute(kernels, planned, out, lambda: progress.advance(task))
+    except KeyboardInterrupt:
+        messages.print(f"To resume, repeat the command with --out {shlex.quote(str(out))}")
+        raise
+    if as_json:
+        click.echo(json.dumps([result.model_dump(mode="json") for result in done], indent=2))
+    else:
+        click.echo(table.render(done), nl=False)
+    if fail_on_regression:
+        _exit_if_worse(done)
+
+
+def _refuse_strangers(out: Path) -> None:
+    try:
+        results.load_folder(out)
+    except StrataError as error:
+        raise StrataError(f"{out} holds results already that cannot be resumed: {error}") from error
+
+
+def _kernels(field: Sequence[Contender]) -> dict[str, Kernel]:
+    # Every tree first, so that a wrong path does not wait for a build.
+    wanted = dict.fromkeys((each.linux, not each.recipe.with_strata) for each in field)
+    trees = {key: source.get(key[0], messages.print, any_version=key[1]) for key in wanted}
+    return {
+        each.name: build_kernel(trees[each.linux, not each.recipe.with_strata], each.recipe)
+        for each in field
+    }
+
+
+def _exit_if_worse(done: Sequence[Result]) -> None:
+    worse = [each for each in verdicts.judge(done) if each.verdict == verdicts.Verdict.WORSE]
+    for each in worse:
+        where = f"{each.case}: {each.metric}"
+        messages.print(printable(f"{where}: {each.contender} is worse than {each.baseline}"))
+    if worse:
+        sys.exit(REGRESSION_STATUS)
+
+
+@click.command("report")
+@click.argument(
+    "folders",
+    metavar="DIR...",
+    nargs=-1,
+    required=True,
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+)
+def report_command(folders: tuple[Path, ...]) -> None:
+    """Write report.html into the first DIR, and print a table for a cover letter.
+
+    Each DIR is the --out of a comparison, from this machine or another.
+    """
+    # matplotlib takes a second to load, which no other command should pay.
+    from strata.report import page
+
+    comparisons = reporting.gather(folders)
+    path = folders[0] / "report.html"
+    path.write_text(page.render(comparisons), encoding="utf-8")
+    click.echo(letter.render(comparisons), nl=False)
+    messages.print(f"Wrote {path}")

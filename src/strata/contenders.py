@@ -1,0 +1,111 @@
+"""The sides of a comparison: each is a kernel, its boot arguments and an engine."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from strata import kconfig, settings, userfile
+from strata.errors import StrataError
+from strata.job import Engine
+from strata.recipe import WITH_STRATA, Patch, Recipe
+
+KEYS = ("linux", "patch", "config", "boot", "engine", "strata")
+MAX_PATCH_MIB = 64
+# x86 takes 2,048 bytes, and the lab has arguments of its own.
+MAX_BOOT_LENGTH = 1024
+
+_NAME = re.compile(r"[A-Za-z0-9][\w.+-]{0,19}", re.ASCII)
+_ENGINES = [engine.value for engine in Engine]
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    engine: Engine
+    # As for --linux.
+    linux: str | None = None
+    recipe: Recipe = WITH_STRATA
+    boot: str = ""
+    # The others are judged against the best of the baselines.
+    is_baseline: bool = False
+
+
+def of_engine(engine: Engine, linux: str | None = None) -> Contender:
+    return Contender(engine.value, engine, linux, is_baseline=engine.is_stock)
+
+
+def line_up(
+    engines: Sequence[Engine], requests: Sequence[str], linux: str | None
+) -> list[Contender]:
+    """The stock `engines` are the baselines. Without one, the first contender is."""
+    field = [of_engine(engine, linux) for engine in dict.fromkeys(engines)]
+    field += [parse(request, linux) for request in requests]
+    names = [contender.name.lower() for contender in field]
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        raise StrataError(f"two contenders are named {twice}")
+    if len(field) > 1 and not any(contender.is_baseline for contender in field):
+        field[0] = replace(field[0], is_baseline=True)
+    return field
+
+
+def parse(request: str, linux: str | None = None) -> Contender:
+    """NAME[:KEY=VALUE,...]. A NAME that is a series or an engine is the default for that."""
+    name, _, rest = request.partition(":")
+    if not _NAME.fullmatch(name):
+        raise StrataError(
+            f"{request}: a contender starts with a name of up to 20 letters, digits and ._+-,"
+            " as in mine:patch=my.patch"
+        )
+    given: dict[str, list[str]] = {key: [] for key in KEYS}
+    for key, value in settings.split(request, rest):
+        if key not in given:
+            raise StrataError(f"{request}: there is no key {key!r}; there are {', '.join(KEYS)}")
+        if not value:
+            raise StrataError(f"{request}: {key} has no value")
+        given[key].append(value)
+
+    def only(key: str, default: str, choices: Sequence[str] = ()) -> str:
+        value, *more = given[key] or [default]
+        if more:
+            raise StrataError(f"{request}: {key} is given twice")
+        if choices and value not in choices:
+            raise StrataError(f"{request}: {key}={value}: expected one of {', '.join(choices)}")
+        return value
+
+    engine = Engine(only("engine", name if name in _ENGINES else Engine.MGLRU, _ENGINES))
+    with_strata = only("strata", "no" if engine.is_stock else "yes", ("yes", "no")) == "yes"
+    if not (with_strata or engine.is_stock):
+        raise StrataError(f"{request}: the engine {engine} needs strata=yes")
+    patches = tuple(_patch(Path(file).expanduser()) for file in given["patch"])
+    recipe = Recipe(with_strata, patches, _config(given["config"]))
+    series = name if re.fullmatch(r"\d+(\.\d+)+", name) else linux
+    boot = _boot(request, given["boot"])
+    return Contender(name, engine, only("linux", series or "") or None, recipe, boot)
+
+
+def _patch(path: Path) -> Patch:
+    content = userfile.read_bytes(path, MAX_PATCH_MIB)
+    if not re.search(rb"^(\+\+\+ |diff --git )", content, re.MULTILINE):
+        raise StrataError(f"{path} is not a patch: expected a unified diff for `patch -p1`")
+    return Patch(path.name, content)
+
+
+def _config(files: Sequence[str]) -> str:
+    options: dict[str, str] = {}
+    for path in (Path(file).expanduser() for file in files):
+        options |= kconfig.parse(userfile.read_text(path), path)
+    return kconfig.render(options)
+
+
+def _boot(request: str, parts: Sequence[str]) -> str:
+    boot = " ".join(parts).replace(",,", ",").strip()
+    if len(boot) > MAX_BOOT_LENGTH:
+        raise StrataError(f"boot arguments are limited to {MAX_BOOT_LENGTH} characters")
+    if not (boot.isascii() and boot.isprintable()) or boot.count('"') % 2:
+        raise StrataError(f"{request!r}: boot takes printable ASCII, with its quotes in pairs")
+    if "--" in boot.split():
+        raise StrataError(f"{request}: `--` would hide the arguments after it from the kernel")
+    if any(word.startswith("strata=") for word in boot.split()):
+        raise StrataError(f"{request}: choose the engine with engine=, not with boot=strata=")
+    return boot

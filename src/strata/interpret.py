@@ -1,0 +1,109 @@
+"""From what a guest reported to the figures of a result."""
+
+from typing import Any
+
+from strata.errors import StrataError
+from strata.results import Timeline
+from strata.runs import Run
+from strata.vm import Outcome
+from strata.workloads import metrics
+
+# The guest's clock is read in hundredths of a second.
+CLOCK_STEP = 0.01
+PAGE_BYTES = 4096
+# What the guest puts before the names of details, and of the sampler's rows.
+DETAIL = "detail:"
+SAMPLE = "sample:"
+
+_COUNTERS = (
+    "pages_read",
+    "pages_swapped_in",
+    "pages_swapped_out",
+    "seconds",
+    "cpu_seconds",
+    "system_seconds",
+)
+
+
+def figures(run: Run, outcome: Outcome) -> dict[str, Any]:
+    """The fields of `Result` that were measured."""
+    reported = _numbers(outcome)
+    fields: dict[str, Any] = {name: reported.get(name) for name in _COUNTERS}
+    fields |= {"oom_kills": outcome.oom_kills, "throughput": None, "timeline": _timeline(outcome)}
+    if outcome.oom_kills:
+        return fields
+    _check(outcome, reported)
+
+    declared = run.case.workload.metrics
+    try:
+        readings = metrics.read(declared, outcome.output("stdout"))
+    except ValueError as error:
+        raise StrataError(str(error), outcome.directory / "stdout") from error
+    reported |= readings.figures
+    operations = reported.get("operations", 1)
+    if operations <= 0:
+        raise StrataError("the workload did no operations", outcome.directory / "stdout")
+    shown = {
+        name: metric.title or name
+        for name, metric in declared.items()
+        if name in reported and name not in ("operations", "errors")
+    }
+    details = {
+        name.removeprefix(DETAIL).replace("_", " "): value
+        for name, value in reported.items()
+        if name.startswith(DETAIL)
+    }
+    return fields | {
+        "operations": operations,
+        "throughput": operations / max(reported["seconds"], CLOCK_STEP),
+        "turnover": round(reported["pages_reclaimed"] * PAGE_BYTES / run.limit_bytes, 2),
+        "extra": {title: reported[name] for name, title in shown.items()},
+        "better": {title: way for name, title in shown.items() if (way := declared[name].better)},
+        "details": details | readings.details,
+    }
+
+
+def _numbers(outcome: Outcome) -> dict[str, float]:
+    numbers = {}
+    for name, text in outcome.figures.items():
+        if text and not name.startswith(SAMPLE):
+            try:
+                numbers[name] = metrics.number(f"the report {name}", text)
+            except ValueError as error:
+                raise StrataError(str(error), outcome.directory / "verdict") from error
+    return numbers
+
+
+def _check(outcome: Outcome, reported: dict[str, float]) -> None:
+    log = outcome.directory / "stderr"
+    if outcome.status:
+        said = outcome.output("stderr").strip().splitlines()
+        step = f" in step {reported['step']:.0f}" if "step" in reported else ""
+        last = f": {said[-1][:200]}" if said else ""
+        raise StrataError(f"the workload failed{step} with status {outcome.status}{last}", log)
+    if "seconds" not in reported:
+        raise StrataError("the workload ended without measuring", log)
+    if reported["host_requests"]:
+        raise StrataError(
+            "the workload read the host's files while it measured, which spoils the guest's clock;"
+            " list them under `needs` or `carry`",
+            log,
+        )
+
+
+def _timeline(outcome: Outcome) -> Timeline:
+    rows = [
+        [int(word) for word in text.split()]
+        for name, text in outcome.figures.items()
+        if name.startswith(SAMPLE)
+    ]
+    if not rows:
+        return Timeline()
+    microseconds, anon, file, kibibytes_in, stalled = zip(*rows, strict=True)
+    return Timeline(
+        seconds=[(each - microseconds[0]) / 1e6 for each in microseconds],
+        anon_pages=list(anon),
+        file_pages=list(file),
+        pages_in=[(each - kibibytes_in[0]) // 4 for each in kibibytes_in],
+        stalled_seconds=[(each - stalled[0]) / 1e6 for each in stalled],
+    )

@@ -1,0 +1,100 @@
+"""One archive of a workload's programs and their libraries, for the guest to unpack.
+
+A program that ran from the host's files would wait for them outside virtual time.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import tarfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from strata import cache, host
+from strata.errors import StrataError
+
+# Where the guest finds each program by its name.
+GUEST_BIN = Path("/programs")
+_DEBIAN_LIBRARIES = ("usr/lib/x86_64-linux-gnu", "lib/x86_64-linux-gnu")
+
+
+@dataclass(frozen=True)
+class Places:
+    """Where a workload's programs and files are looked for, before the host's own."""
+
+    directories: tuple[Path, ...] = ()
+    # Debian packages, unpacked. In the guest their files are where dpkg would put them.
+    overlay: Path | None = None
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """What lets these programs run on the host."""
+        path = [*self.directories]
+        libraries = {}
+        if overlay := self.overlay:
+            path += [overlay / name for name in ("usr/bin", "usr/sbin", "bin", "sbin")]
+            libraries["LD_LIBRARY_PATH"] = ":".join(str(overlay / d) for d in _DEBIAN_LIBRARIES)
+        return {"PATH": ":".join([*map(str, path), host.search_path()]), **libraries}
+
+    def program(self, name: str) -> Path:
+        found = shutil.which(name, path=self.variables["PATH"])
+        if not found:
+            host.require(need for need in host.FOR_WORKLOADS if need.name == name)
+            raise StrataError(f"the workload needs the program {name}, which is not on PATH")
+        return Path(found).resolve()
+
+    def file(self, path: Path) -> Path:
+        if self.overlay and (unpacked := self.overlay / path.relative_to("/")).exists():
+            return unpacked
+        return path
+
+    def in_guest(self, path: Path) -> Path:
+        if self.overlay and path.is_relative_to(self.overlay):
+            return "/" / path.relative_to(self.overlay)
+        return path
+
+
+def make(programs: Sequence[str], files: Sequence[Path], places: Places) -> Path:
+    executables = {name: places.program(name) for name in programs}
+    members = set(executables.values())
+    for path in map(places.file, files):
+        members.update(_files_under(path))
+    members |= _libraries(members, places)
+    if (loader_cache := Path("/etc/ld.so.cache")).exists():
+        members.add(loader_cache)
+
+    def fill(entry: Path) -> None:
+        with tarfile.open(entry / "programs.tar", "w", dereference=True) as tar:
+            for path in sorted(members):
+                tar.add(path, places.in_guest(path))
+            for name, path in executables.items():
+                link = tarfile.TarInfo(str(GUEST_BIN / name).lstrip("/"))
+                link.type, link.linkname = tarfile.SYMTYPE, f"..{places.in_guest(path)}"
+                tar.addfile(link)
+
+    states = (f"{path} {path.stat().st_size} {path.stat().st_mtime_ns}" for path in sorted(members))
+    key = cache.digest([*programs, *states])
+    return cache.entry(cache.directory("bundles") / key, fill) / "programs.tar"
+
+
+def _files_under(path: Path) -> Iterator[Path]:
+    if not path.exists():
+        raise StrataError(f"the workload needs {path}, which does not exist")
+    return (file for file in (path, *path.rglob("*")) if file.is_file())
+
+
+def _libraries(files: set[Path], places: Places) -> set[Path]:
+    executables = [file for file in files if os.access(file, os.X_OK) or ".so" in file.suffixes]
+    # It fails on scripts and static programs, which need no libraries.
+    listing = subprocess.run(
+        ["ldd", *executables],
+        env={**os.environ, **places.variables, "LC_ALL": "C"},
+        capture_output=True,
+        text=True,
+    ).stdout
+    if absent := re.search(r"(\S+) => not found", listing):
+        raise StrataError(f"the workload's programs need {absent[1]}, which is missing")
+    found = re.findall(r"^\t(?:\S+ => )?(/.*) \(0x\w+\)$", listing, re.MULTILINE)
+    return {Path(os.path.normpath(path)) for path in found}

@@ -1,0 +1,27 @@
+"""What goes into a kernel besides its source."""
+
+from dataclasses import dataclass
+
+from strata import cache
+
+
+@dataclass(frozen=True)
+class Patch:
+    name: str
+    content: bytes
+
+
+@dataclass(frozen=True)
+class Recipe:
+    with_strata: bool = True
+    # Applied in order, after Strata's own.
+    patches: tuple[Patch, ...] = ()
+    # A fragment that overrides the lab's config.
+    config: str = ""
+
+    @property
+    def patch_hash(self) -> str:
+        return cache.digest(patch.content for patch in self.patches) if self.patches else ""
+
+
+WITH_STRATA = Recipe()

@@ -1,0 +1,49 @@
+"""`strata report`: stored results as a page, and as text for a cover letter."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from strata import results, wording
+from strata.errors import StrataError
+from strata.results import Result
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The results of one folder on one machine. Those of different ones are never pooled."""
+
+    folder: str
+    machine: str
+    results: list[Result]
+
+    @property
+    def contenders(self) -> dict[str, str]:
+        return {result.contender: wording.contender(result) for result in self.results}
+
+    @property
+    def programs(self) -> str:
+        pairs = {f"{k} {v}": None for result in self.results for k, v in result.programs.items()}
+        return wording.printable(", ".join(pairs))
+
+
+def gather(folders: Sequence[Path]) -> list[Comparison]:
+    comparisons = []
+    for folder in dict.fromkeys(folder.resolve() for folder in folders):
+        stored = results.load_folder(folder)
+        if not stored:
+            raise StrataError(f"{folder} holds no results; `strata compare --out` writes them")
+        machines: dict[str, list[Result]] = {}
+        seen: dict[object, str] = {}
+        for file, result in sorted(stored.items(), key=lambda each: _order(each[1])):
+            run = (result.machine, result.case, result.contender, result.seed)
+            if seen.setdefault(run, file) != file:
+                raise StrataError(f"{folder}: {file}.json and {seen[run]}.json are of the same run")
+            machines.setdefault(result.machine, []).append(result)
+        comparisons += [Comparison(folder.name, *each) for each in machines.items()]
+    return comparisons
+
+
+def _order(result: Result) -> tuple[int, str, int, int]:
+    case, contender = result.position
+    return case, result.case, contender, result.seed

@@ -1,0 +1,101 @@
+"""Planning a comparison: one run for each case, contender and seed."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from strata import cache, contenders, host, userfile
+from strata.contenders import Contender
+from strata.errors import StrataError
+from strata.initramfs import assignments
+from strata.job import Engine, Job
+from strata.programs import Supplies
+from strata.programs.bundle import GUEST_BIN
+from strata.workloads import Case, script, trace
+
+MAX_RUNS = 10_000
+
+
+@dataclass(frozen=True)
+class Run:
+    case: Case
+    contender: Contender
+    # It lacks the workload's programs until `supplied` adds them.
+    job: Job
+    limit_bytes: int
+
+    @property
+    def name(self) -> str:
+        """Fit for a file's name, and different for each run."""
+        readable = re.sub(r"[^\w=-]+", "-", self.case.label, flags=re.ASCII).lstrip("-")[:60]
+        case = f"{readable}.{cache.digest([self.case.label])[:6]}"
+        return f"{case}.{self.contender.name}.{self.job.seed}"
+
+    def supplied(self, supplies: Supplies) -> Job:
+        workload = self.case.workload
+        start = assignments({name: f"/host{path}" for name, path in supplies.prepared.items()})
+        size = 0
+        if supplies.archive:
+            size = supplies.archive.stat().st_size
+            start += assignments({"PROGRAMS": f"/host{supplies.archive}"})
+            start += f"carry_programs {size if workload.guest.programs_on_disk else ''}\n"
+            # The shell would prefer busybox's own dd, for one.
+            start += "".join(f"alias {name}={GUEST_BIN / name}\n" for name in workload.needs)
+        job = self.job
+        return replace(job, script=start + job.script, memory_bytes=job.memory_bytes + size)
+
+
+def plan(
+    cases: Sequence[Case],
+    field: Sequence[Contender | Engine],
+    runs: int,
+    timeout_seconds: float,
+    kvm: bool = False,
+) -> list[Run]:
+    """Read every input now, so that a bad one is refused before anything is built."""
+    if len(cases) * len(field) * runs > MAX_RUNS:
+        raise StrataError(f"a comparison is limited to {MAX_RUNS:,} runs")
+    sides = [contenders.of_engine(each) if isinstance(each, Engine) else each for each in field]
+    planned = []
+    for case in cases:
+        for seed in range(1, runs + 1):
+            job, limit = _job(case, seed)
+            job = replace(job, timeout_seconds=timeout_seconds, kvm=kvm)
+            for side in sides:
+                boot = (side.boot,) if side.boot else ()
+                theirs = replace(job, engine=side.engine, kernel_arguments=boot)
+                planned.append(Run(case, side, theirs, limit))
+    return planned
+
+
+def _job(case: Case, seed: int) -> tuple[Job, int]:
+    workload, values = case.workload, dict(case.values)
+    files = {Path(file).name: case.read(file) for file in workload.files}
+    if len(files) < len(workload.files) or files.keys() & {"script", "settings"}:
+        raise StrataError(f"{case.path}: files: expected distinct names, not script or settings")
+    for stage in workload.prepare.values():
+        for file in stage.files:
+            case.read(file)
+    if workload.input == "trace":
+        files |= trace.prepare(values, seed)
+
+    machine = script.machine(case.path, workload, values)
+    # The initramfs and its unpacked files are in memory together.
+    memory = machine.memory_bytes + 2 * sum(map(len, files.values()))
+    if memory > host.memory_bytes():
+        raise StrataError(
+            f"{case.label} needs a guest of {memory / 2**30:.1f} GiB, more than this machine has"
+        )
+    own = userfile.read_text(case.directory / workload.script) if workload.script else ""
+    lines = [*machine.set_up, "start_workload", own, *script.steps(workload)]
+    job = Job(
+        script=assignments(values) + "\n".join(lines) + "\n",
+        memory_bytes=memory,
+        cpus=machine.cpus,
+        parallel=workload.guest.parallel,
+        cgroup_version=machine.cgroup_version,
+        seed=seed,
+        files=files,
+    )
+    return job, machine.limit_bytes

@@ -1,0 +1,76 @@
+"""What the table, the letter and the page all say about a comparison."""
+
+from collections.abc import Sequence
+
+from strata.results import Result
+from strata.verdicts import MARGIN, Judgement
+
+ENOUGH_TURNOVER = 2
+
+
+def printable(text: str) -> str:
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def number(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+
+
+def ratio(judgement: Judgement) -> str:
+    return "-" if judgement.ratio is None else f"{judgement.ratio:.2f}"
+
+
+def interval(judgement: Judgement) -> str:
+    if judgement.interval is None:
+        return "-"
+    low, high = judgement.interval
+    return f"{max(low, 0):.2f}-{high:.2f}"
+
+
+def contender(result: Result) -> str:
+    parts = [f"Linux {result.kernel}{'' if result.with_strata else ' without Strata'}"]
+    parts.append(f"engine {result.engine}")
+    if result.patches:
+        parts.append(f"patched with {' and '.join(result.patches)} ({result.patch_hash[:12]})")
+    parts += result.config.splitlines()
+    if result.boot:
+        parts.append(f"booted with {result.boot}")
+    return printable(", ".join(parts))
+
+
+def notes(results: Sequence[Result]) -> list[str]:
+    seeds = len({result.seed for result in results})
+    kernels = dict.fromkeys(result.kernel for result in results)
+    units = dict.fromkeys(f"{result.unit} for {result.workload}" for result in results)
+    runs = "one run" if seeds == 1 else f"the mean of {seeds} runs"
+    lines = [
+        f"Linux {' and '.join(kernels)}, {runs}. Ops are {', '.join(units)}.",
+        f"Ratios are to {_baseline(results)}. Misses are pages read plus pages swapped in."
+        " Ratios of totals are for each op.",
+    ]
+    if seeds > 1:
+        lines.append(
+            f"A verdict needs the whole 95% interval to be over {MARGIN:.0%} from the baseline."
+        )
+    if any(result.clock == "virtual" for result in results):
+        lines.append("Virtual time sees no cache misses, TLB cost or lock contention.")
+    for accel, how in (("tcg", "under emulation"), ("kvm", "under KVM")):
+        real = (each.workload for each in results if (each.clock, each.accel) == ("real", accel))
+        if names := dict.fromkeys(real):
+            lines.append(f"Timed by the host's clock, {how}: {', '.join(names)}.")
+    if light := _light_cases(results):
+        lines.append(f"No contender reclaimed twice the limit in: {', '.join(light)}.")
+    return [printable(line) for line in lines]
+
+
+def _baseline(results: Sequence[Result]) -> str:
+    baselines = {result.contender: result for result in results if result.baseline}
+    return next(iter(baselines)) if len(baselines) == 1 else "the better stock engine"
+
+
+def _light_cases(results: Sequence[Result]) -> list[str]:
+    most: dict[str, float] = {}
+    for result in results:
+        if result.turnover is not None:
+            most[result.case] = max(most.get(result.case, 0), result.turnover)
+    return [case for case, turnover in most.items() if turnover < ENOUGH_TURNOVER]

@@ -1,0 +1,14 @@
+SOCKET=/run/mongodb-27017.sock
+
+# The cache's own flag cannot go under 256 MiB.
+start_server() {
+	mongod --dbpath /run/data --unixSocketPrefix /run --bind_ip $SOCKET --logpath /run/mongod.log \
+		--wiredTigerEngineConfigString "cache_size=$((limit * 45 / 100 / MiB))M" --quiet \
+		--slowms 100000 --setParameter diagnosticDataCollectionEnabled=false
+}
+
+# workload_b COUNT
+workload_b() {
+	ycsb $SOCKET readproportion=0.95 updateproportion=0.05 requestdistribution=zipfian \
+		recordcount="$records" operationcount="$1" threadcount="$threads"
+}

@@ -1,0 +1,119 @@
+"""A user's own workload, from its file to a verdict."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+from command import assert_refused, strata
+
+from strata import results
+
+pytestmark = pytest.mark.usefixtures("kernel")
+
+DOCS = Path(__file__).parents[2] / "docs"
+ONE_ENGINE = ("--engine", "strata")
+
+
+def written(tmp_path, text):
+    (tmp_path / "my load.toml").write_text(text)
+    return tmp_path / "my load.toml"
+
+
+def test_the_documented_example(tmp_path):
+    example = re.search(r"```toml\n(.*?)```", (DOCS / "workload-files.md").read_text(), re.S)[1]
+    run = strata("compare", written(tmp_path, example), *ONE_ENGINE, "--scale", "0.25", "--json")
+    (result,) = json.loads(run.stdout)
+    assert result["pages_read"] > 1000
+    assert result["turnover"] > 1
+    assert result["timeline"]["pages_in"][-1] > 0
+
+
+def test_steps_tables_and_text_reach_the_guest(tmp_path, workload):
+    text = """
+        [parameters]
+        word = { default = "x" }
+        [cgroups."a/b"]
+        limit = "32M"
+        low = "8M"
+        [swap]
+        size = "16M"
+        kind = "disk"
+        [sysctls]
+        vm.swappiness = 17
+        [[steps]]
+        cgroup = "a/b"
+        background = true
+        run = "sleep 1; cat /proc/self/cgroup >/run/served; sleep 1000"
+        ready = "test -s /run/served"
+        [[steps]]
+        run = "echo low 1"
+        [[steps]]
+        measure = true
+        run = '''
+        grep -qx 0::/a/b /run/served
+        grep -q ^/dev/swap /proc/swaps
+        echo low $(cat $CGROUPS/a/b/memory.low) swappiness $(cat /proc/sys/vm/swappiness)
+        echo letters ${#word}
+        '''
+        [metrics]
+        low = { pattern = 'low (\\d+)', take = "sum" }
+        swappiness = { pattern = 'swappiness (\\d+)' }
+        letters = { pattern = 'letters (\\d+)' }
+    """
+    word = "it's $(poweroff -f) `x`"
+    result = workload(f"{written(tmp_path, text)}:word={word}")
+    assert result.extra == {"low": 8 * 2**20, "swappiness": 17, "letters": len(word)}
+
+
+@pytest.mark.parametrize(
+    ("steps", "cause"),
+    [
+        ('run = "echo broken >&2; false; true"', "in step 1 with status 1: broken"),
+        ('run = "echo failed 3"', "the client saw 3 errors"),
+        ('run = "cat /host/etc/os-release"', "read the host's files"),
+        (
+            'run = "true"\n[[steps]]\nbackground = true\nrun = "exit 9"\nready = "false"',
+            "in step 2 with status 9",
+        ),
+    ],
+)
+def test_a_run_that_cannot_be_believed_fails(tmp_path, steps, cause):
+    text = f"metrics.errors.pattern = 'failed (\\d+)'\n[[steps]]\nmeasure = true\n{steps}\n"
+    out = tmp_path / "out"
+    assert_refused(strata("compare", written(tmp_path, text), *ONE_ENGINE, "--out", out), cause)
+    assert not list(out.glob("*.json"))
+
+
+def test_a_client_does_not_wait_for_a_server_that_was_killed(tmp_path, workload):
+    text = """
+        cgroups.server.limit = "8M"
+        steps = [
+            { cgroup = "server", background = true, run = "tail /dev/zero" },
+            { measure = true, run = "while :; do sleep 1; done" },
+        ]
+    """
+    result = workload(str(written(tmp_path, text)))
+    assert (result.oom_kills, result.throughput) == (1, None)
+
+
+def test_verdicts_exit_status_and_resuming(tmp_path):
+    text = '[[steps]]\nmeasure = true\nrun = "grep -q slow=1 /proc/cmdline && sleep 2; sleep 2"'
+    path, out = written(tmp_path, text), tmp_path / "out"
+    command = ["compare", path, "--runs", "2", "--fail-on-regression", "--out", out]
+    command += ["--contender", "strata"]
+
+    same = strata(*command, "--contender", "twin:engine=strata")
+    assert same.returncode == 0
+    assert "no difference" in same.stdout
+    assert not re.search(r"(better|worse)$", same.stdout, re.MULTILINE)
+
+    first = {file: file.stat().st_mtime_ns for file in out.glob("*.json")}
+    slower = strata(*command, "--contender", "slow:engine=strata,boot=lab.slow=1")
+    assert slower.returncode == 3
+    assert "ops/s: slow is worse than strata" in slower.stderr
+    assert {file: file.stat().st_mtime_ns for file in first} == first
+    assert len(results.load_folder(out)) == 6
+
+    path.write_text(text.replace("sleep 2", "sleep 3"))
+    assert_refused(strata(*command, "--contender", "twin:engine=strata"), "another kernel or work")

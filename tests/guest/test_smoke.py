@@ -1,0 +1,24 @@
+"""A short run of each real application. `make smoke` runs these."""
+
+import pytest
+
+pytestmark = pytest.mark.smoke
+
+
+@pytest.mark.parametrize(
+    ("request_", "operations"),
+    [
+        ("mongodb:records=5000,operations=200", 200),
+        ("mysql:rows=20000,transactions=20", 20),
+        ("node:servers=2,buffer=64K,seconds=1", None),
+        ("memcached:limit=16M,gets=20000", None),
+        ("compile:objects=2,jobs=2", 2),
+        ("app-switch:memory=128M,apps=6,code=8M,heap=12M,rounds=1", 6),
+        ("fio:via=io_uring,access=uniform,size=48M,limit=24M,reads=2000", 2000),
+        ("fio:via=mmap,skew=1.2,size=48M,limit=24M,reads=2000", 2000),
+    ],
+)
+def test_application(workload, request_, operations):
+    result = workload(request_)
+    assert result.throughput > 0
+    assert operations in (None, result.operations)

@@ -1,0 +1,97 @@
+import base64
+import json
+import re
+import shutil
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from command import assert_refused, strata
+from records import result
+
+from strata import results
+from strata.results import Timeline
+
+# As the first release wrote them, with only the fields that have no default.
+FORMAT_1 = Path(__file__).parent / "recorded" / "format1"
+TIMELINE = Timeline(
+    seconds=[0, 1, 2],
+    anon_pages=[1, 2, 3],
+    file_pages=[3, 2, 1],
+    pages_in=[0, 5, 9],
+    stalled_seconds=[0, 0.1, 0.3],
+)
+
+
+def folder(path, throughput=150, **changes):
+    path.mkdir()
+    for engine, rate in (("strata", throughput), ("mglru", 100)):
+        for seed in (1, 2, 3):
+            run = result(engine, 1000, rate + seed, seed=seed, timeline=TIMELINE, **changes)
+            results.store(run, path / f"{engine}.{seed}.json")
+    return path
+
+
+def plots(page):
+    found = re.findall(r'src="data:image/svg\+xml;base64,([^"]+)"', page)
+    return [ElementTree.fromstring(base64.b64decode(each)) for each in found]
+
+
+def test_the_page_is_self_contained_and_the_text_fits_a_mail(tmp_path):
+    said = strata("report", folder(tmp_path / "run")).stdout
+    assert re.search(r"ops/s +102 +152 +1\.49 +1\.49-1\.49 better", said)
+    page = (tmp_path / "run/report.html").read_text()
+    assert len(plots(page)) == 2
+    assert not re.search(r'<script|<link|(src|href)="(?!data:)', page)
+
+
+def test_a_users_text_stays_text(tmp_path):
+    hostile = "<script>alert(1)</script>$\\frac$ \x1b[2J" + "long" * 40
+    own = {"extra": {hostile: 1e15}, "better": {hostile: "lower"}, "programs": {hostile: hostile}}
+    where = folder(tmp_path / "run", case=hostile, machine=hostile, boot=hostile, **own)
+    said = strata("report", where).stdout
+    assert max(map(len, said.splitlines())) <= 72
+    assert "\x1b" not in said
+    page = (where / "report.html").read_text()
+    assert "<script" not in page
+    assert "&lt;script&gt;alert(1)" in page
+    assert "<script>alert(1)" in "".join(plots(page)[0].itertext())
+
+
+def test_machines_are_reported_together_but_not_pooled(tmp_path):
+    first = folder(tmp_path / "a", machine="a laptop")
+    second = folder(tmp_path / "b", throughput=50, machine="a server")
+    said = strata("report", first, second).stdout
+    assert re.search(r"(?s)a: a laptop.*ops/s[^\n]*better.*b: a server.*ops/s[^\n]*worse", said)
+    assert "a server" in (first / "report.html").read_text()
+
+
+def test_the_first_releases_results_open_whole(tmp_path):
+    shutil.copytree(FORMAT_1, tmp_path / "old")
+    for stem, loaded in results.load_folder(tmp_path / "old").items():
+        stored = json.loads((FORMAT_1 / f"{stem}.json").read_text())
+        assert stored.items() <= loaded.model_dump(mode="json").items()
+    assert re.search(r"pages read +58,423 +58,272", strata("report", tmp_path / "old").stdout)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ('{"format": 2}', "newer Strata"),
+        ('{"format": 1}', "case: Field required"),
+        ('{"format": 1, "ca', "not a result"),
+        ("[]", "not a result"),
+        (" " * 17 * 2**20, "over the limit"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_bad_result_is_named(tmp_path, content, cause):
+    (folder(tmp_path / "run") / "bad.json").write_text(content)
+    assert_refused(strata("report", tmp_path / "run"), "bad.json", cause)
+
+
+def test_an_empty_folder_and_a_copied_run(tmp_path):
+    assert_refused(strata("report", tmp_path), "holds no results")
+    where = folder(tmp_path / "run")
+    shutil.copyfile(where / "mglru.1.json", where / "copy.json")
+    assert_refused(strata("report", where), "of the same run")
