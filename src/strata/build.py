@@ -16,7 +16,7 @@ from strata.source import Source
 
 LAB_CONFIG = Path(__file__).parent / "data" / "lab.config"
 # About how many objects a full build compiles. Only the progress bar relies on it.
-TYPICAL_OBJECTS = 1200
+TYPICAL_OBJECTS = 1450
 
 
 @dataclass(frozen=True)

@@ -67,9 +67,9 @@ def test_files_as_people_save_them(planned, saved):
     assert planned(saved).job == planned(GOOD).job
 
 
-def test_scale_multiplies_defaults_but_not_what_is_given(planned):
+def test_scale_multiplies_what_is_marked(planned):
     assert planned(GOOD, scale=0.5).limit_bytes == 192 * 2**20
-    assert planned(GOOD, ":size=64M", scale=0.5).limit_bytes == 16 * 2**20
+    assert planned(GOOD, ":size=64M", scale=0.5).limit_bytes == 8 * 2**20
     with pytest.raises(StrataError, match="cannot be scaled"):
         planned(GOOD.replace(", scales = true", ""), scale=2)
 

@@ -98,7 +98,7 @@ def _sweep(workload: Workload, given: dict[str, str]) -> Iterator[dict[str, str]
 def _values(name: str, workload: Workload, given: dict[str, str], scale: float) -> dict[str, Value]:
     values = {}
     for key, parameter in workload.parameters.items():
-        factor = scale if parameter.scales and key not in given else 1
+        factor = scale if parameter.scales else 1
         text = given.get(key, parameter.default)
         try:
             values[key] = parameter.parse(text, factor)

@@ -19,9 +19,9 @@ def _factor(text: str, values: Mapping[str, Value]) -> float:
         name = variable[1] or variable[2]
         if name not in values:
             raise ValueError(f"there is no parameter {name!r}")
-        if isinstance(value := values[name], str):
-            raise ValueError(f"the parameter {name!r} is text; give it a kind, such as size")
-        return value
+        if not isinstance(value := values[name], str):
+            return value
+        text = value
     if re.fullmatch(r"\d{1,18}(\.\d+)?", text):
         return float(text)
     try:

@@ -71,7 +71,7 @@ class Parameter(_Table):
     range: tuple[Text, Text] | None = None
     # The values to run in turn if the user asks for `sweep`, or there is no default.
     sweep: tuple[Text, ...] = ()
-    # --scale multiplies the default.
+    # --scale multiplies it.
     scales: bool = False
 
     @model_validator(mode="after")

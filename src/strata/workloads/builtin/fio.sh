@@ -1,13 +1,3 @@
-# Enough reads to evict twice the limit: the steeper the distribution, the fewer miss.
-if [ "$reads" = 0 ]; then
-	case $access in
-	uniform) reads=60000 ;;
-	zipf) reads=$(awk "BEGIN { print ($skew > 1 ? 2000000 : 200000) }") ;;
-	esac
-	reads=$((reads * (size / MiB) / 256))
-fi
-warm_up_reads=$((reads / 4 + 1))
-
 distribution=random
 [ "$access" = uniform ] || distribution=zipf:$skew
 
