@@ -83,6 +83,8 @@ def measure(kernel: Kernel, run: Run, out: Path, cancel: threading.Event | None 
 
 def _reusable(ready: Sequence[_Ready], out: Path) -> dict[str, Result]:
     stored = results.load_folder(out)
+    if other := {result.machine for result in stored.values()} - {host.description(), ""}:
+        raise StrataError(f"{out} holds results from {min(other)}; name another directory")
     reusable = {}
     for each in ready:
         name, contender = each.run.name, each.run.contender

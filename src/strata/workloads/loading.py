@@ -1,6 +1,7 @@
 """Reading a workload's file, with errors that name the file, the key and what was expected."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -37,10 +38,7 @@ _TABLES: dict[str, type[Any]] = {
 
 def load(path: Path, values: Mapping[str, Value] | None = None) -> Workload:
     """With `values`, the `when` tables that they choose are applied."""
-    try:
-        table = tomllib.loads(userfile.read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise StrataError(f"{path}: not valid TOML: {error}") from error
+    table = _parse(path)
     workload = _validate(path, table)
     for name, variants in workload.when.items():
         for choice, changes in variants.items():
@@ -48,6 +46,17 @@ def load(path: Path, values: Mapping[str, Value] | None = None) -> Workload:
             if values and values[name] == choice:
                 workload, table = variant, _merge(table, changes)
     return workload
+
+
+def _parse(path: Path) -> dict[str, Any]:
+    text = userfile.read_text(path)
+    try:
+        return tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        # The line shows its key, and any character that an editor hides.
+        place = re.search(r"at line (\d+)", str(error))
+        line = ": " + repr(text.split("\n")[int(place[1]) - 1][:100]) if place else ""
+        raise StrataError(f"{path}: not valid TOML: {error}{line}") from error
 
 
 def _merge(table: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
