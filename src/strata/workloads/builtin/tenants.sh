@@ -44,18 +44,19 @@ report_tenants() {
 		   for (i = 1; i in names; i++) print "detail:reads_" names[i], buckets[i] }' "$@" >&3
 }
 
+# measure_hot [LATENCY]
 measure_hot() {
-	add_tenant hot $HOT_PAGES 0
+	add_tenant hot $HOT_PAGES 0 "$1"
 	measure run_tenant hot "$via" random $HOT_PAGES "$reads"
 	report hot_pages "$(pages_read hot)"
 }
 
 shape_stream() {
 	for name in stream1 stream2 stream3; do
-		add_tenant $name $STREAM_PAGES 128
+		add_tenant $name $STREAM_PAGES $((readahead / 1024)) "$latency"
 		start_tenant $name read stream $STREAM_PAGES
 	done
-	measure_hot
+	measure_hot "$latency"
 	stop_tenants
 	report_tenants hot
 }
