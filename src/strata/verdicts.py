@@ -11,8 +11,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean, stdev
 
-from scipy.special import stdtrit
-
 from strata.results import Result
 
 MARGIN = 0.01
@@ -124,6 +122,9 @@ def against_best(name: str, contest: Contest, metric: Metric) -> Judgement | Non
 
 def mean_interval(values: Sequence[float]) -> tuple[float, float]:
     """Student's 95% interval."""
+    # Loaded here, since it would double the time that every command takes to start.
+    from scipy.special import stdtrit
+
     half = float(stdtrit(len(values) - 1, 0.975)) * stdev(values) / math.sqrt(len(values))
     return fmean(values) - half, fmean(values) + half
 
