@@ -35,7 +35,10 @@ class Places:
         libraries = {}
         if overlay := self.overlay:
             path += [overlay / name for name in ("usr/bin", "usr/sbin", "bin", "sbin")]
-            libraries["LD_LIBRARY_PATH"] = ":".join(str(overlay / d) for d in _DEBIAN_LIBRARIES)
+            # A library may name one of the subdirectories, by its installed path.
+            found = [overlay / name for name in _DEBIAN_LIBRARIES]
+            found += [below for above in found for below in sorted(above.glob("*/"))]
+            libraries["LD_LIBRARY_PATH"] = ":".join(map(str, found))
         return {"PATH": ":".join([*map(str, path), host.search_path()]), **libraries}
 
     def program(self, name: str) -> Path:
