@@ -155,8 +155,9 @@ _counters() {
 	     $1 == "pswpout" { print "pages_swapped_out", $2 }
 	     $1 ~ /^pgsteal_(anon|file)$/ { reclaimed += $2 }
 	     END { print "pages_reclaimed", reclaimed }' /proc/vmstat
-	cat /proc/fs/netfs/stats 2>/dev/null |
-		awk -F ' DL=' 'NF > 1 { requests = $2 } END { print "host_requests", requests + 0 }'
+	# The first virtio device is the one for the host's files.
+	awk '/virtio0/ { for (cpu = 2; $cpu ~ /^[0-9]+$/; cpu++) replies += $cpu }
+	     END { print "host_requests", replies }' /proc/interrupts
 	# Busy time is sampled by the tick, but idle time is exact.
 	awk -v cpus="$(nproc)" 'FILENAME == "/proc/uptime" { now = $1 }
 	     $1 == "cpu" { printf "seconds %.2f\ncpu_seconds %.2f\n", now, now * cpus - ($5 + $6) / 100

@@ -116,5 +116,5 @@ def test_an_oom_kill_is_a_result(tmp_path):
 
 def test_fio(workload):
     result = workload("fio:size=48M,limit=24M,reads=20000,latency=0")
-    assert 4000 < result.pages_read < 20000
+    assert 2000 < result.pages_read < 10000
     assert result.throughput * result.seconds == pytest.approx(20000)
