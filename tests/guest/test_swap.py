@@ -132,7 +132,9 @@ def test_anon_is_demoted_without_swap(guest):
     figures = guest(
         """
         echo 1 >/sys/kernel/mm/numa/demotion_enabled; make_cgroup a
-        inside a workset anon 300M touch 0 300M sh 'sleep 1' touch 0 300M
+        # Anon fills the fast node. kswapd wakes only once cache has filled the slow one too.
+        make_disk data $((512 * MiB))
+        inside a workset anon 200M touch 0 200M open /dev/data 512M touch 0 512M
         report demoted $(awk '/^pgdemote/ { sum += $2 } END { print sum }' /proc/vmstat)
         report counted $(($(counter anon_p_evicted) + $(counter anon_i_evicted)))
         """,
