@@ -1,8 +1,12 @@
 import os
+import signal
 
 import pytest
 
 from strata import build, source
+
+# A background job ignores SIGINT, and would pass that on to the commands that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -90,7 +90,8 @@ strata.add_command(comparing.report_command)
 def main() -> None:
     # So that these too unwind the stack, which stops the guests and the builds.
     for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.default_int_handler)
+        if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(number, signal.default_int_handler)
     try:
         sys.exit(strata(prog_name="strata", standalone_mode=False))
     except click.ClickException as error:

@@ -64,7 +64,8 @@ def _draw_ratios(
         for index, (name, colour) in enumerate(palette.items()):
             y = row + (index - (len(palette) - 1) / 2) * 0.8 / len(palette)
             found = verdicts.against_best(name, contest, metric) if name in contest else None
-            if found and found.ratio:
+            # A ratio of a few pages to a few pages would only stretch the axis.
+            if found and found.ratio and max(found.value, found.baseline_value) > metric.floor:
                 reach = max(reach, found.ratio, 1 / found.ratio)
                 axes.plot(found.ratio, y, "o", color=colour, markersize=5)
                 if found.interval:
