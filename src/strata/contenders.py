@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from strata import kconfig, settings, userfile
+from strata import kconfig, series, settings, userfile
 from strata.errors import StrataError
 from strata.job import Engine
 from strata.recipe import WITH_STRATA, Patch, Recipe
@@ -79,9 +79,9 @@ def parse(request: str, linux: str | None = None) -> Contender:
         raise StrataError(f"{request}: the engine {engine} needs strata=yes")
     patches = tuple(_patch(Path(file).expanduser()) for file in given["patch"])
     recipe = Recipe(with_strata, patches, _config(given["config"]))
-    series = name if re.fullmatch(r"\d+(\.\d+)+", name) else linux
+    default_linux = name if series.is_name(name) else linux
     boot = _boot(request, given["boot"])
-    return Contender(name, engine, only("linux", series or "") or None, recipe, boot)
+    return Contender(name, engine, only("linux", default_linux or "") or None, recipe, boot)
 
 
 def _patch(path: Path) -> Patch:

@@ -21,6 +21,11 @@ NEWEST_FIRST = (
 )
 
 
+def is_name(text: str) -> bool:
+    """Whether `text` is written as a series is, supported or not."""
+    return re.fullmatch(r"\d+(\.\d+)+", text) is not None
+
+
 def named(name: str) -> Series:
     for series in NEWEST_FIRST:
         if series.name == name:

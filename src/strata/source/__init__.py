@@ -31,7 +31,7 @@ def get(linux: str | None, notify: Notify, any_version: bool = False) -> Source:
     """`linux` is a series, a path, or None for the newest series that can be had."""
     if linux is None:
         return _newest(notify)
-    if re.fullmatch(r"\d+(\.\d+)+", linux):
+    if series.is_name(linux):
         return _download(series.named(linux), notify)
     tree = Path(linux).expanduser().resolve()
     return Source(series.of_tree(tree, any_version), tree, cache.digest(_contents(tree)))
