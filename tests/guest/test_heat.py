@@ -73,16 +73,19 @@ def test_a_hot_tenant_gives_way_before_anyone_is_killed(guest):
     assert figures["left"] < 3 * MIB
 
 
+# A cgroup's count of its slab takes up to two seconds to catch up.
+@pytest.mark.parametrize("pause", [0, 3])
 @pytest.mark.parametrize("engine", HEATED)
-def test_a_cgroup_with_only_slab_is_shrunk(guest, engine):
+def test_a_cgroup_with_only_slab_is_shrunk(guest, engine, pause):
     figures = guest(
+        f"PAUSE={pause}"
         """
         make_disk data $((16 * MiB)) memory_backed=1; make_ext4 data
         make_disk stream $((512 * MiB))
         make_cgroup slab; make_cgroup stream; ls /run/data/*
         inside slab awk \
             'BEGIN { for (n = 0; n < 12000; n++) getline < sprintf("/run/data/%0120d", n) }'
-        report before $(usage slab)
+        report before $(usage slab); sleep $PAUSE
         inside stream workset open /dev/stream 512M touch 0 512M
         report after $(usage slab)
         """,

@@ -154,34 +154,46 @@ static unsigned long scan_size(const struct sweep *sweep, struct lruvec *lruvec)
 	strata_for_each_type(type) {
 		strata_for_each_class(class)
 			pages[type] += strata_enabled() ? strata_eligible(&req, type, class) :
-				strata_vmscan_lru_size(lruvec, strata_lru(type, class), req.max_zone);
+				strata_vmscan_lru_size(lruvec, strata_lru(type, class),
+						       req.max_zone);
 	}
 	return strata_scan_size(&req, pages);
 }
 
 /*
- * Slab is pressed as the domain's pages are on average, whatever the cgroup's
- * level. Asking the shrinkers is dear, so a cgroup with little slab saves up.
+ * File systems' shrinkers ignore a caller without __GFP_FS, such as readahead.
+ * It is shown half of the debt, so that it cannot spend all that was saved up.
  */
-static bool slab_is_due(struct lruvec *lruvec, bool empty)
+static unsigned long slab_owed(const struct sweep *sweep, struct lruvec *lruvec)
 {
-	unsigned long owed = READ_ONCE(strata_state(lruvec)->tenant.slab_pressure);
+	return READ_ONCE(strata_state(lruvec)->tenant.slab_pressure) >>
+	       !(sweep->req->gfp_mask & __GFP_FS);
+}
+
+/*
+ * Slab is pressed as the domain's pages are on average, whatever the cgroup's
+ * level. Asking the shrinkers is dear, and they ignore less than a batch of
+ * their own, so a cgroup with little slab saves up.
+ */
+static bool slab_is_due(const struct sweep *sweep, struct lruvec *lruvec, bool empty)
+{
 	unsigned long nr_pages = lruvec_page_state_local(lruvec, NR_SLAB_RECLAIMABLE_B) / PAGE_SIZE;
+	unsigned long owed = slab_owed(sweep, lruvec);
 
 	/* Not all shrinkers hold slab, and the root answers for those that know no cgroups. */
 	return owed >= (empty ? STRATA_PRESSURE_ONE : STRATA_PRESSURE_ONE / 8) ||
-	       owed * nr_pages >= STRATA_BATCH * STRATA_PRESSURE_ONE ||
+	       owed * nr_pages >= STRATA_BATCH_PAGES * STRATA_PRESSURE_ONE ||
 	       mem_cgroup_is_root(lruvec_memcg(lruvec));
 }
 
 static void press_slab(const struct sweep *sweep, struct lruvec *lruvec)
 {
 	struct strata_tenant *tenant = &strata_state(lruvec)->tenant;
-	unsigned long owed = READ_ONCE(tenant->slab_pressure);
-	int order = min(ilog2(owed | 1), STRATA_PRESSURE_SHIFT);
+	int order = min(ilog2(slab_owed(sweep, lruvec) | 1), STRATA_PRESSURE_SHIFT);
+	unsigned long debt = READ_ONCE(tenant->slab_pressure);
 	struct strata_request req;
 
-	WRITE_ONCE(tenant->slab_pressure, owed & (BIT(order) - 1));
+	WRITE_ONCE(tenant->slab_pressure, debt - min(debt, BIT(order)));
 	if (strata_vmscan_member(sweep->req, lruvec, &req))
 		shrink_slab(req.gfp_mask, lruvec_pgdat(lruvec)->node_id, lruvec_memcg(lruvec),
 			    STRATA_PRESSURE_SHIFT - order);
@@ -196,7 +208,7 @@ static bool pass_by(struct sweep *sweep, struct lruvec *lruvec)
 	WRITE_ONCE(tenant->slab_pressure,
 		   READ_ONCE(tenant->slab_pressure) + READ_ONCE(sweep->domain->climate.pressure));
 	return !is_empty(lruvec) || tenant->heat.size || tenant->heat.level != STRATA_COLD ||
-	       slab_is_due(lruvec, true);
+	       slab_is_due(sweep, lruvec, true);
 }
 
 /* As mem_cgroup_iter(), but it takes no reference to pass an empty cgroup. */
@@ -244,7 +256,7 @@ static void begin_turn(struct sweep *sweep, struct lruvec *lruvec)
 
 	sweeper->css_id = lruvec_memcg(lruvec)->css.id;
 	sweeper->size = scan_size(sweep, lruvec);
-	if (slab_is_due(lruvec, is_empty(lruvec)))
+	if (slab_is_due(sweep, lruvec, is_empty(lruvec)))
 		press_slab(sweep, lruvec);
 
 	review(lruvec, sweeper->size, &climate);
@@ -272,7 +284,7 @@ static void continue_turn(struct sweep *sweep, struct lruvec *lruvec)
 			reclaimed = strata_vmscan_shrink_member(&req, priority, chunk, &scanned);
 	}
 
-	/* A call may only age, or repay a large folio. That uses up the turn but does not end it. */
+	/* A call may only age, or repay a large folio. That counts, but the turn goes on. */
 	scanned = scanned ? max(scanned, chunk) : step;
 	sweeper->turn -= scanned;
 	sweep->scanned += scanned;
