@@ -86,12 +86,16 @@ def memory_bytes() -> int:
     return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
 
+def qemu_version() -> str:
+    qemu = subprocess.run(["qemu-system-x86_64", "--version"], capture_output=True, text=True)
+    return qemu.stdout.partition("version ")[2].split()[0]
+
+
 def description() -> str:
     """What a reader of results needs to know of this machine."""
     model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    qemu = subprocess.run(["qemu-system-x86_64", "--version"], capture_output=True, text=True)
-    version = qemu.stdout.partition("version ")[2].split()[0]
-    return f"{model[1] if model else 'x86-64'}, {cores()} cores, {release()}, QEMU {version}"
+    processor = model[1] if model else "x86-64"
+    return f"{processor}, {cores()} cores, {release()}, QEMU {qemu_version()}"
 
 
 def require_kvm() -> None:

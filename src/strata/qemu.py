@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from strata import host, plugins
 from strata.job import Job
 
 PORTS = ("stdout", "stderr", "verdict")
@@ -52,4 +53,6 @@ def command(image: Path, job: Job) -> list[str]:
     for port in PORTS:
         words += ["-chardev", f"file,id={port},path={port}"]
         words += ["-device", f"virtserialport,chardev={port},name={port}"]
+    if job.parallel and not job.kvm and job.cpus > host.cores():
+        words += plugins.qemu_arguments("yield")
     return [*words, *job.qemu_arguments]
