@@ -169,9 +169,12 @@ _counters() {
 start_measuring() {
 	: >/run/.measuring
 	_counters >/run/.before
+	# The profiler on the host watches for this system call.
+	hostname measuring
 }
 
 stop_measuring() {
+	hostname measured
 	_counters >/run/.after
 	mv /run/.measuring /run/.samples
 	awk 'NR == FNR { before[$1] = $2; next }

@@ -13,9 +13,13 @@
  *   stride COUNT            every COUNT-th page
  *   random COUNT            pages at random
  *   mix COUNT               pages at random from all regions
- *   advise cold|free|pageout|lock OFFSET SIZE
+ *   replay PATH             the pages that a file lists, as 32-bit numbers
+ *   advise cold|free|pageout|lock|random OFFSET SIZE
  *   seed NUMBER
  *   sh COMMAND              run a command, with the functions of lib.sh
+ *   write PATH TEXT
+ *   lap NAME                print the nanoseconds since the last lap
+ *   sleep MICROSECONDS
  *   hold                    sleep until killed
  */
 #include "common.h"
@@ -98,6 +102,16 @@ static void mix(size_t count)
 	}
 }
 
+static void replay(const char *path)
+{
+	FILE *trace = fdopen(open_or_die(path, O_RDONLY), "r");
+	uint32_t page;
+
+	while (fread(&page, sizeof(page), 1, trace))
+		touch(current, page);
+	fclose(trace);
+}
+
 static void advise(const char *advice)
 {
 	size_t first = pages_arg(), pages = pages_arg();
@@ -110,6 +124,8 @@ static void advise(const char *advice)
 		failed = madvise(start, pages * PAGE, MADV_PAGEOUT);
 	else if (!strcmp(advice, "free"))
 		failed = madvise(start, pages * PAGE, MADV_FREE);
+	else if (!strcmp(advice, "random"))
+		failed = madvise(start, pages * PAGE, MADV_RANDOM);
 	else if (!strcmp(advice, "lock"))
 		failed = mlock(start, pages * PAGE);
 	else
@@ -118,6 +134,24 @@ static void advise(const char *advice)
 		err(1, "advise %s", advice);
 	if (!strcmp(advice, "free"))
 		memset(current->seen + first, 0, pages);
+}
+
+static void write_file(const char *path)
+{
+	int fd = open_or_die(path, O_WRONLY);
+	const char *text = word();
+
+	if (write(fd, text, strlen(text)) < 0)
+		err(1, "%s", path);
+	close(fd);
+}
+
+static void lap(const char *name)
+{
+	static uint64_t start;
+
+	dprintf(STDOUT_FILENO, "%s %lu\n", name, start ? now_ns() - start : 0);
+	start = now_ns();
 }
 
 static void step(const char *name)
@@ -134,6 +168,12 @@ static void step(const char *name)
 		seed = parse_number(word());
 	} else if (!strcmp(name, "sh")) {
 		call_script(word());
+	} else if (!strcmp(name, "write")) {
+		write_file(word());
+	} else if (!strcmp(name, "lap")) {
+		lap(word());
+	} else if (!strcmp(name, "sleep")) {
+		usleep(parse_number(word()));
 	} else if (!strcmp(name, "hold")) {
 		pause();
 	} else if (!current) {
@@ -155,6 +195,8 @@ static void step(const char *name)
 			touch(current, random_below(&seed, current->pages));
 	} else if (!strcmp(name, "mix")) {
 		mix(parse_number(word()));
+	} else if (!strcmp(name, "replay")) {
+		replay(word());
 	} else if (!strcmp(name, "advise")) {
 		advise(word());
 	} else {

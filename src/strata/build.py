@@ -18,12 +18,23 @@ LAB_CONFIG = Path(__file__).parent / "data" / "lab.config"
 # About how many objects a full build compiles. Only the progress bar relies on it.
 TYPICAL_OBJECTS = 1450
 
+_KEPT = {
+    "arch/x86/boot/bzImage": "bzImage",
+    "System.map": "System.map",
+    ".config": "config",
+    "include/config/kernel.release": "release",
+}
+
 
 @dataclass(frozen=True)
 class Kernel:
     image: Path
     release: str
     key: str
+
+    @property
+    def symbols(self) -> Path:
+        return self.image.with_name("System.map")
 
 
 def build(
@@ -32,9 +43,8 @@ def build(
     config = LAB_CONFIG.read_text() + source.series.config
     compiler = subprocess.run(["gcc", "--version"], capture_output=True, check=True).stdout
     ours = engine.patch(source.series) if recipe.with_strata else ""
-    key = cache.digest(
-        [source.identity, ours + recipe.patch_hash, config + recipe.config, compiler]
-    )
+    inputs = [source.identity, ours + recipe.patch_hash, config + recipe.config]
+    key = cache.digest([*inputs, compiler, *_KEPT.values()])
     entry = cache.entry(
         cache.directory("kernels") / key,
         lambda into: _compile(source, recipe, config, into, on_object),
@@ -64,9 +74,8 @@ def _compile(
         attach(source, recipe, tree, log)
         _configure(make, objects, *_options(source, recipe, config), log)
         run_logged([*make, "bzImage"], log, "the kernel did not build", on_line=count_objects)
-        shutil.copyfile(objects / "arch/x86/boot/bzImage", into / "bzImage")
-        shutil.copyfile(objects / ".config", into / "config")
-        shutil.copyfile(objects / "include/config/kernel.release", into / "release")
+        for built, name in _KEPT.items():
+            shutil.copyfile(objects / built, into / name)
 
 
 def _options(source: Source, recipe: Recipe, config: str) -> tuple[Options, Options]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from strata import cache, host, initramfs, interpret, programs, results, vm
+from strata import cache, host, initramfs, interpret, profile, programs, results, vm
 from strata.build import Kernel
 from strata.errors import StrataError
 from strata.job import Job
@@ -130,10 +130,15 @@ def _side_by_side(
 def _measure(ready: _Ready, out: Path, cancel: threading.Event | None) -> Result:
     run, kernel, job = ready.run, ready.kernel, ready.job
     contender, recipe = run.contender, run.contender.recipe
+    if job.profile:
+        job = replace(job, qemu_arguments=profile.qemu_arguments(kernel))
     started = time.monotonic()
     try:
         outcome = vm.boot(kernel.image, job, out / "logs" / run.name, cancel)
         figures = interpret.figures(run, outcome)
+        if job.profile and not outcome.oom_kills:
+            reclaimed = float(outcome.figures["pages_reclaimed"])
+            figures["extra"] |= profile.collect(kernel, outcome.directory, reclaimed)
     except StrataError as error:
         raise StrataError(f"{run.case.label} on {contender.name}: {error}") from error
     result = Result(

@@ -48,6 +48,7 @@ class Job:
     qemu_arguments: tuple[str, ...] = ()
     # Run on the hardware, in real time.
     kvm: bool = False
+    profile: bool = False
 
     @property
     def in_real_time(self) -> bool:

@@ -7,10 +7,12 @@ from numpy.typing import NDArray
 
 Pages = NDArray[np.int64]
 
+DEFAULT_SKEW = 0.9
 
-def _zipf(random: np.random.Generator, scale: float) -> Pages:
+
+def _zipf(random: np.random.Generator, scale: float, skew: float = DEFAULT_SKEW) -> Pages:
     pages = round(100_000 * scale)
-    weights = np.arange(1, pages + 1) ** -0.9
+    weights = np.arange(1, pages + 1) ** -skew
     ranks = random.choice(pages, round(600_000 * scale), p=weights / weights.sum())
     # Popular pages are not neighbours.
     return random.permutation(pages)[ranks]
@@ -42,5 +44,6 @@ PATTERNS: dict[str, Callable[[np.random.Generator, float], Pages]] = {
 }
 
 
-def generate(name: str, seed: int, scale: float = 1) -> Pages:
-    return PATTERNS[name](np.random.default_rng(seed), scale)
+def generate(name: str, seed: int, scale: float = 1, skew: float = DEFAULT_SKEW) -> Pages:
+    random = np.random.default_rng(seed)
+    return _zipf(random, scale, skew) if name == "zipf" else PATTERNS[name](random, scale)

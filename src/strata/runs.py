@@ -52,6 +52,7 @@ def plan(
     runs: int,
     timeout_seconds: float,
     kvm: bool = False,
+    profile: bool = False,
 ) -> list[Run]:
     """Read every input now, so that a bad one is refused before anything is built."""
     if len(cases) * len(field) * runs > MAX_RUNS:
@@ -61,7 +62,9 @@ def plan(
     for case in cases:
         for seed in range(1, runs + 1):
             job, limit = _job(case, seed)
-            job = replace(job, timeout_seconds=timeout_seconds, kvm=kvm)
+            job = replace(job, timeout_seconds=timeout_seconds, kvm=kvm, profile=profile)
+            if profile and (job.in_real_time or job.cpus > 1):
+                raise StrataError(f"{case.label}: --profile needs one CPU, in virtual time")
             for side in sides:
                 boot = (side.boot,) if side.boot else ()
                 theirs = replace(job, engine=side.engine, kernel_arguments=boot)

@@ -9,6 +9,7 @@ from strata import compare, host, initramfs, qemu, workloads
 from strata.errors import StrataError
 from strata.job import Engine
 from strata.sizes import parse_size
+from strata.workloads import trace
 
 
 @pytest.mark.parametrize("text", ["1536M", "1536MiB", "1536 mb", "1.5g", "1572864K", "1610612736"])
@@ -78,3 +79,26 @@ def test_kvm_runs_in_real_time(monkeypatch):
     monkeypatch.setattr(os, "access", lambda path, mode: False)
     with pytest.raises(StrataError, match="/dev/kvm"):
         host.require_kvm()
+
+
+def accesses(settings, seed=1):
+    (case,) = workloads.parse(f"trace:scale=0.01,{settings}")
+    return trace.accesses(case.values, seed)
+
+
+def test_a_part_of_a_trace(tmp_path):
+    (tmp_path / "keys").write_text("5\n9\n7\n9\n3\n")
+    assert accesses(f"file={tmp_path}/keys,skip=1,first=3").tolist() == [1, 0, 1]
+    with pytest.raises(StrataError, match="skip=5 leaves none"):
+        accesses(f"file={tmp_path}/keys,skip=5")
+
+
+def test_other_seeds_and_skews():
+    assert accesses("reseed=2").tolist() == accesses("reseed=0", seed=3).tolist()
+    assert accesses("reseed=2").tolist() != accesses("reseed=0").tolist()
+    assert accesses("skew=1.5").max() < accesses("skew=0.5").max() / 2
+
+
+def test_a_profile_needs_one_cpu():
+    with pytest.raises(StrataError, match="--profile needs one CPU"):
+        compare.plan(list(workloads.parse("aging-oom")), [Engine.STRATA], 1, 60, profile=True)

@@ -7,6 +7,18 @@
 
 unsigned long strata_disabled_mechanisms __read_mostly;
 
+static int __init parse_disabled(char *value)
+{
+	unsigned long mask;
+
+	if (kstrtoul(value, 0, &mask) || mask >> STRATA_NR_MECHANISMS)
+		pr_warn("strata: ignoring strata_disabled=%s: not a mask of mechanisms\n", value);
+	else
+		strata_disabled_mechanisms = mask;
+	return 1;
+}
+__setup("strata_disabled=", parse_disabled);
+
 /* Each of these returns the first broken invariant, or NULL. */
 static const char *check_folio(struct lruvec *lruvec, struct strata_queue *queue,
 			       struct strata_slot *slot, struct folio *folio)

@@ -110,6 +110,11 @@ def _cost(workload: Workload) -> str:
     help="Where results and logs go. Runs that are there already are not repeated."
     "  [default: a new directory in the cache]",
 )
+@click.option(
+    "--profile",
+    is_flag=True,
+    help="Count the kernel's instructions by function, its rmap walks and its use of lru_lock.",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print every result instead of the table.")
 @timeout_option
 @click.argument("requests", metavar="[WORKLOAD[:KEY=VALUE,...]]...", nargs=-1)
@@ -123,6 +128,7 @@ def compare_command(
     fail_on_regression: bool,
     accel: str,
     out: Path | None,
+    profile: bool,
     as_json: bool,
     timeout: int,
     requests: tuple[str, ...],
@@ -148,7 +154,7 @@ def compare_command(
         runs < 2 or all(each.is_baseline for each in field) or not field[1:]
     ):
         raise StrataError("--fail-on-regression needs two runs, a baseline and another contender")
-    planned = compare.plan(list(cases.values()), field, runs, timeout, accel == "kvm")
+    planned = compare.plan(list(cases.values()), field, runs, timeout, accel == "kvm", profile)
     host.require([*host.TO_BUILD, *host.TO_BOOT, host.MKFS])
     if accel == "kvm":
         host.require_kvm()
