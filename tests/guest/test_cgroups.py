@@ -146,3 +146,15 @@ def test_without_the_memory_controller(guest):
     )
     assert figures["swapped"] > 1000
     assert figures["young"] > 1000
+
+
+def test_memory_reclaim_takes_the_oldest_cache(guest):
+    figures = guest("""
+        plain_disk data 32; exec 4</dev/data; make_cgroup a
+        inside a workset open /dev/data 32M touch 0 32M
+        echo 16M >$CGROUPS/a/memory.reclaim
+        inside a workset open /dev/data 32M touch 17M 15M
+        report read $(pages_read); report left $(usage a)
+    """)
+    assert figures["left"] < 18 * 2**20
+    assert figures["read"] == 32 * 256

@@ -14,11 +14,23 @@ def test_reads_fewer_pages_than_mglru(workload, pattern):
     assert workload(request).pages_read < workload(request, Engine.MGLRU).pages_read
 
 
-@pytest.mark.parametrize("via", ["read", "mmap", "anon"])
+@pytest.mark.parametrize("via", ["read", "mmap", "mmap-random", "anon"])
 def test_a_loop_keeps_a_stable_part(workload, via):
     result = workload(f"trace:pattern=loop,via={via},{QUARTER}")
     # Under LRU every access misses.
     assert result.pages_read + result.pages_swapped_in < 0.6 * 51_200
+
+
+def test_a_random_mapping_keeps_its_hot_pages(workload):
+    plain, random = (workload(f"trace:via={via},{QUARTER}") for via in ("mmap", "mmap-random"))
+    assert random.pages_read == pytest.approx(plain.pages_read, rel=0.02)
+
+
+def test_readahead_over_ext4_reads_fewer_pages_than_mglru(workload):
+    request = f"trace:pattern=loop,fs=ext4,readahead=128K,think=100,{QUARTER}"
+    ours, theirs = workload(request), workload(request, Engine.MGLRU)
+    assert 5120 < ours.pages_read < 0.6 * theirs.pages_read
+    assert ours.seconds > 51_200 * 100e-6
 
 
 def test_identical_runs_agree(workload):
@@ -38,7 +50,12 @@ def replayed(guest, pattern, without):
 
 @pytest.mark.parametrize(
     ("mechanism", "pattern", "loss"),
-    [("ADMISSION", "shift", 1.1), ("FILLING", "loop", 1.1), ("FREQUENCY", "zipf", 1.005)],
+    [
+        ("EARLY_EVICTION", "loop", 1.1),
+        ("ADMISSION", "shift", 1.1),
+        ("FILLING", "loop", 1.1),
+        ("FREQUENCY", "zipf", 1.005),
+    ],
 )
 def test_each_rule_pays(guest, mechanism, pattern, loss):
     assert replayed(guest, pattern, mechanism) > loss * replayed(guest, pattern, None)
@@ -73,14 +90,3 @@ def test_tiers_stop_promoting_what_never_returns(guest):
     assert tiered["hot"] < untiered["hot"] / 2
     assert tiered["promoted"] < untiered["promoted"] / 2
     assert tiered["sampled"] > 0
-
-
-def test_readahead_is_not_evicted_unused(guest):
-    figures = guest("""
-        make_cgroup a 32M
-        for n in 1 2 3 4 5 6; do make_disk d$n $((48 * MiB)) $(latency 200); done
-        for n in 1 2 3 4 5 6; do inside a workset open /dev/d$n 48M touch 0 48M & done
-        wait
-        report read $(pages_read)
-    """)
-    assert figures["read"] < 1.05 * 6 * 48 * 256

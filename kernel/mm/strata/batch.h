@@ -13,13 +13,16 @@
  */
 #define STRATA_VISITS_PER_PAGE	16
 
+#define STRATA_BY_SHARE		STRATA_NR_CLASSES
+
 /**
  * struct strata_batch - folios on their way out
  * @req: on whose behalf
  * @last_seq: the youngest generation to take from, or ULONG_MAX
  * @urgent: see struct strata_visit
- * @protected_first: whatever the queues' shares say
- * @folios: the isolated folios, with PG_active still naming their queue
+ * @first: the queue to visit whatever their shares say, or STRATA_BY_SHARE
+ * @folios: isolated for rmap to judge, with PG_active still naming their queue
+ * @victims: isolated, and to be evicted
  * @visited: pages that were looked at, not counting those skipped
  * @verdicts: pages by what became of them
  * @out: what the rest of mm is told
@@ -28,27 +31,48 @@ struct strata_batch {
 	const struct strata_request *req;
 	unsigned long last_seq;
 	bool urgent;
-	bool protected_first;
+	enum strata_class first;
 	struct list_head folios;
+	struct list_head victims;
 	unsigned long visited;
 	unsigned long verdicts[STRATA_NR_VERDICTS];
 	struct strata_outcome out;
 };
 
-static inline enum strata_class strata_destination(enum strata_verdict verdict,
-						   enum strata_class from)
-{
-	return verdict == STRATA_PROMOTE || verdict == STRATA_FILL ? STRATA_PROTECTED : from;
-}
-
 static inline struct strata_visit strata_batch_visit(const struct strata_batch *batch,
-						     struct folio *folio)
+						     struct folio *folio, enum strata_class class)
 {
 	return (struct strata_visit) {
-		.protected = folio_test_active(folio),
+		.protected = class == STRATA_PROTECTED,
 		.mapped = folio_mapped(folio),
-		.urgent = batch->urgent || !strata_uses(STRATA_FREQUENCY),
+		.urgent = class == STRATA_PROTECTED &&
+			  (batch->urgent || !strata_uses(STRATA_FREQUENCY)),
 	};
+}
+
+/* Count the isolated @folio as a victim, and clear its tag and PG_active. */
+static __always_inline void strata_condemn(struct strata_batch *batch, struct folio *folio,
+					   enum strata_class class, struct strata_use use)
+{
+	unsigned long clear = LRU_GEN_MASK | STRATA_USE_MASK | BIT(PG_active);
+	unsigned long set = strata_use_bits(use);
+	long nr_pages = folio_nr_pages(folio);
+
+	batch->out.victims += nr_pages;
+	if (class == STRATA_PROTECTED) {
+		batch->out.deactivated += nr_pages;
+		/* On a clean folio, the same bit is a readahead mark. */
+		if (folio_test_reclaim(folio) &&
+		    (folio_test_dirty(folio) || folio_test_writeback(folio)))
+			batch->out.lapped += nr_pages;
+		else
+			set |= BIT(PG_workingset);
+	} else if (!strata_use_is_cold(use)) {
+		/* It did not regain its place, so PSI is not to count its next refault. */
+		clear |= BIT(PG_workingset);
+	}
+	set_mask_bits(strata_flags(folio), clear, set);
+	list_move(&folio->lru, &batch->victims);
 }
 
 /* isolate.c */

@@ -23,6 +23,7 @@ struct scan_control;
  * @priority: scan 1/2^priority of the pages
  * @max_zone: the highest zone that is of use
  * @swappiness: from 0 to 200, or 201 for anon alone
+ * @proactive: asked for by user space, and not for want of memory
  * @may_swap: anon may be evicted, and has somewhere to go
  * @may_unmap: mapped folios may be evicted
  * @may_stall: the caller may be made to wait for writeback
@@ -39,6 +40,7 @@ struct strata_request {
 	int priority;
 	int max_zone;
 	int swappiness;
+	bool proactive;
 	bool may_swap;
 	bool may_unmap;
 	bool may_stall;

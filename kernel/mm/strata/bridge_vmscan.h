@@ -176,6 +176,7 @@ static struct strata_request strata_request(struct lruvec *lruvec, struct scan_c
 		.priority = sc->priority,
 		.max_zone = sc->reclaim_idx,
 		.swappiness = sc_swappiness(sc, memcg),
+		.proactive = sc->proactive,
 		.may_swap = sc->may_swap &&
 			    can_reclaim_anon_pages(memcg, lruvec_pgdat(lruvec)->node_id, sc),
 		.may_unmap = sc->may_unmap,

@@ -8,6 +8,7 @@ void strata_collect_feedback(struct strata_state *state, int type_index)
 	struct strata_type *type = &state->types[type_index];
 	struct strata_term *total = &state->rates[type_index].present;
 	unsigned long size = strata_type_size(type);
+	unsigned long lap = state->clock - type->queues[STRATA_PROTECTED].tail_clock;
 	int origin;
 
 	for (origin = 0; origin < STRATA_NR_ORIGINS; origin++) {
@@ -22,6 +23,8 @@ void strata_collect_feedback(struct strata_state *state, int type_index)
 	}
 	total->refaulted += strata_take(&type->inbox.refaulted_soon);
 
+	strata_admission_observe(&type->admission, strata_take(&type->inbox.refilled),
+				 strata_take(&type->inbox.decayed), lap, size);
 	strata_admission_resize(&type->admission, strata_take(&type->inbox.votes), size);
 	type->protected_tiers = strata_uses(STRATA_TIERS) ?
 				strata_protected_tiers(type->tiers, size) : U8_MAX;

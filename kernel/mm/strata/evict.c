@@ -18,56 +18,37 @@ static bool consult_rmap(const struct strata_request *req, struct folio *folio)
 	if (nr_young < 0 || mlocked)
 		return false;
 	if (nr_young) {
-		strata_mark_sighted(folio, nr_young > 1 || (executable && folio_is_file_lru(folio)));
+		strata_mark_sighted(folio, nr_young > 1 ||
+					   (executable && folio_is_file_lru(folio)));
 		if (!test_bit(STRATA_MET_MAPPED, flags))
 			set_bit(STRATA_MET_MAPPED, flags);
 	}
 	return true;
 }
 
-static void condemn(struct strata_batch *batch, struct folio *folio, struct strata_use use)
+static void judge(struct strata_batch *batch, struct folio *folio)
 {
-	long nr_pages = folio_nr_pages(folio);
-	unsigned long was_protected = 0;
-
-	batch->out.victims += nr_pages;
-	if (folio_test_active(folio)) {
-		batch->out.deactivated += nr_pages;
-		/* On a clean folio, the same bit is a readahead mark. */
-		if (folio_test_reclaim(folio) &&
-		    (folio_test_dirty(folio) || folio_test_writeback(folio)))
-			batch->out.lapped += nr_pages;
-		else
-			was_protected = BIT(PG_workingset);
-	}
-	set_mask_bits(strata_flags(folio), STRATA_USE_MASK | BIT(PG_active),
-		      strata_use_bits(use) | was_protected);
-}
-
-/* Returns true if @folio is to be evicted. */
-static bool judge(struct strata_batch *batch, struct folio *folio)
-{
-	struct strata_visit visit = strata_batch_visit(batch, folio);
+	enum strata_class class = folio_test_active(folio);
+	struct strata_visit visit = strata_batch_visit(batch, folio, class);
 	enum strata_verdict verdict;
 	struct strata_use use;
 
 	if (visit.mapped && !consult_rmap(batch->req, folio)) {
 		strata_count(STRATA_STAT_RMAP_UNDECIDED, 1);
-		return false;
+		return;
 	}
 
 	use = strata_folio_use(folio);
 	verdict = strata_use_visit(&use, &visit);
-	batch->verdicts[verdict] += folio_nr_pages(folio);
 	if (verdict == STRATA_EVICT) {
-		condemn(batch, folio, use);
-		return true;
+		strata_condemn(batch, folio, class, use);
+		return;
 	}
 
+	batch->verdicts[verdict] += folio_nr_pages(folio);
 	strata_folio_set_use(folio, use);
 	if (verdict == STRATA_PROMOTE)
 		folio_set_active(folio);
-	return false;
 }
 
 /*
@@ -91,32 +72,24 @@ static void settle(struct strata_batch *batch, struct folio *folio)
 	strata_folio_set_use(folio, STRATA_USE(!!use.count, use.used));
 }
 
-static void learn(struct strata_batch *batch)
-{
-	struct lruvec *lruvec = batch->req->lruvec;
-	struct strata_state *state = strata_state(lruvec);
-	struct strata_type *type = &state->types[batch->out.type];
-
-	strata_lock(lruvec);
-	strata_admission_observe(&type->admission, batch->out.refilled,
-				 batch->verdicts[STRATA_DECAY],
-				 state->clock - type->queues[STRATA_PROTECTED].tail_clock,
-				 strata_type_size(type));
-	strata_unlock(lruvec);
-}
-
 static void account(struct strata_batch *batch)
 {
 	struct strata_state *state = strata_state(batch->req->lruvec);
 	struct strata_outcome *out = &batch->out;
+	struct strata_inbox *inbox = &state->types[out->type].inbox;
 	int verdict;
 
+	if (out->refilled) {
+		atomic_long_add(out->refilled, &inbox->refilled);
+		atomic_long_add(batch->verdicts[STRATA_DECAY], &inbox->decayed);
+	}
 	atomic_long_add(out->isolated - out->reclaimed, &state->nr_known);
 	atomic_long_sub(out->isolated, &state->nr_isolated);
 	atomic_long_add(out->reclaimed - out->stat.nr_demoted, &state->tenant.evicted);
 	mod_node_page_state(lruvec_pgdat(batch->req->lruvec), NR_ISOLATED_ANON + out->type,
 			    -(long)out->isolated);
 
+	batch->verdicts[STRATA_EVICT] = out->victims;
 	for (verdict = 0; verdict < STRATA_NR_VERDICTS; verdict++)
 		strata_count(STRATA_STAT_VERDICTS + verdict, batch->verdicts[verdict]);
 	out->activated += batch->verdicts[STRATA_PROMOTE] + batch->verdicts[STRATA_FILL];
@@ -126,23 +99,17 @@ static void account(struct strata_batch *batch)
 void strata_evict(struct strata_batch *batch)
 {
 	struct folio *folio, *next;
-	LIST_HEAD(victims);
 
-	list_for_each_entry_safe_reverse(folio, next, &batch->folios, lru) {
-		if (judge(batch, folio))
-			list_move(&folio->lru, &victims);
-	}
+	list_for_each_entry_safe_reverse(folio, next, &batch->folios, lru)
+		judge(batch, folio);
 
-	if (!list_empty(&victims)) {
-		strata_vmscan_shrink(batch->req, &victims, &batch->out);
-		list_for_each_entry(folio, &victims, lru)
+	if (!list_empty(&batch->victims)) {
+		strata_vmscan_shrink(batch->req, &batch->victims, &batch->out);
+		list_for_each_entry(folio, &batch->victims, lru)
 			settle(batch, folio);
-		list_splice(&victims, &batch->folios);
+		list_splice(&batch->victims, &batch->folios);
 	}
 	if (!list_empty(&batch->folios))
 		strata_vmscan_putback(batch->req, &batch->folios);
-
-	if (batch->out.refilled)
-		learn(batch);
 	account(batch);
 }

@@ -8,9 +8,20 @@
 
 #include "walk.h"
 
+/*
+ * MADV_RANDOM says that neighbours are of no use, and databases give it for
+ * their hottest files. It is safe to believe such a mapping's accessed bits,
+ * because the one that the fault leaves earns nothing.
+ */
+bool strata_vma_shows_reuse(struct vm_area_struct *vma)
+{
+	return !(vma->vm_flags & VM_SEQ_READ) &&
+	       !(vma->vm_file && (vma->vm_file->f_mode & FMODE_NOREUSE));
+}
+
 bool strata_vma_is_harvestable(struct vm_area_struct *vma)
 {
-	return !(vma->vm_flags & (VM_LOCKED | VM_SPECIAL)) && vma_has_recency(vma) &&
+	return !(vma->vm_flags & (VM_LOCKED | VM_SPECIAL)) && strata_vma_shows_reuse(vma) &&
 	       !is_vm_hugetlb_page(vma) && !vma_is_dax(vma);
 }
 
@@ -41,7 +52,8 @@ static void sort_found(struct strata_harvest *harvest)
 		/* Owning PG_lru keeps the folio on its list and in its memcg. */
 		bool listed = folio_test_clear_lru(folio);
 
-		if (listed && folio_matches_lruvec(folio, harvest->lruvec) && strata_folio_tag(folio))
+		if (listed && folio_matches_lruvec(folio, harvest->lruvec) &&
+		    strata_folio_tag(folio))
 			sort_folio(strata_state(harvest->lruvec), folio);
 		else
 			strata_mark_sighted(folio, false);

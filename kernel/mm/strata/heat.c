@@ -43,7 +43,8 @@ void strata_classic_refault(struct folio *folio, void *entry)
 
 	/* That clock runs for the whole domain, and a fast stream next door is not our doing. */
 	if (domain != lruvec || mem_cgroup_is_root(memcg))
-		distance = distance * READ_ONCE(strata_state(lruvec)->tenant.share) / STRATA_RATE_ONE;
+		distance = distance * READ_ONCE(strata_state(lruvec)->tenant.share) /
+			   STRATA_RATE_ONE;
 	strata_heat_refault(lruvec, distance, folio_nr_pages(folio));
 }
 

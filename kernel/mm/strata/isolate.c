@@ -1,30 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Visiting the queues' tails under lru_lock. A folio whose flags earn it a stay
- * is moved on the spot. The others are isolated, to be evicted unless rmap
- * finds an accessed bit.
+ * is moved on the spot. The others are isolated, to be evicted unless they are
+ * mapped and rmap finds an accessed bit.
  */
-#include "batch.h"
+#include <linux/math64.h>
 
-/**
- * struct scan - the work of one hold of lru_lock
- * @batch: what is being filled
- * @state: the lruvec's
- * @type: the one being scanned
- * @visits_left: in folios, since it is there to bound the time
- * @nr_folios: isolated so far
- * @eligible: whether each queue has pages in a zone that is of use
- * @size_change: what to add to the LRU sizes before unlocking
- */
-struct scan {
-	struct strata_batch *batch;
-	struct strata_state *state;
-	struct strata_type *type;
-	unsigned int visits_left;
-	unsigned int nr_folios;
-	bool eligible[STRATA_NR_CLASSES];
-	int size_change[STRATA_NR_CLASSES][MAX_NR_ZONES];
-};
+#include "scan.h"
+
+/* A large goal spreads a batch's fixed costs over more folios. */
+#define MAX_ISOLATED	(2 * STRATA_BATCH)
 
 /* The pages of one queue that are in a zone of use to @req. */
 unsigned long strata_eligible(const struct strata_request *req, int type, enum strata_class class)
@@ -36,69 +21,19 @@ unsigned long strata_eligible(const struct strata_request *req, int type, enum s
 	return min(nr, strata_vmscan_lru_size(req->lruvec, strata_lru(type, class), req->max_zone));
 }
 
-static struct folio *tail_of(struct scan *scan, enum strata_class class)
-{
-	struct strata_slot *slot;
-
-	if (!scan->eligible[class])
-		return NULL;
-	slot = strata_oldest_slot(scan->state, &scan->type->queues[class], scan->batch->last_seq);
-	return slot ? lru_to_folio(&slot->folios) : NULL;
-}
-
-static void leave(struct scan *scan, struct folio *folio, enum strata_class class)
-{
-	struct strata_queue *queue = &scan->type->queues[class];
-
-	strata_queue_count(queue, strata_folio_slot(queue, folio), -folio_nr_pages(folio));
-	scan->size_change[class][folio_zonenum(folio)] -= folio_nr_pages(folio);
-}
-
-static void requeue(struct scan *scan, struct folio *folio, enum strata_class from,
-		    enum strata_class to, struct strata_use use)
-{
-	struct strata_queue *queue = &scan->type->queues[to];
-	struct strata_slot *slot = strata_slot(queue, scan->state->max_seq);
-
-	leave(scan, folio, from);
-	set_mask_bits(strata_flags(folio), LRU_GEN_MASK | STRATA_USE_MASK,
-		      strata_tag_bits(queue, slot) | strata_use_bits(use) |
-		      (unsigned long)to << PG_active);
-	list_move(&folio->lru, &slot->folios);
-	strata_queue_count(queue, slot, folio_nr_pages(folio));
-	scan->size_change[to][folio_zonenum(folio)] += folio_nr_pages(folio);
-	scan->eligible[to] |= from != to;
-}
-
-static bool try_isolate(struct scan *scan, struct folio *folio, enum strata_class class)
-{
-	/* Whoever drops the last reference relies on PG_lru, so the reference comes first. */
-	if (!folio_test_lru(folio) || !folio_try_get(folio))
-		return false;
-	if (!folio_test_clear_lru(folio)) {
-		folio_put(folio);
-		return false;
-	}
-
-	leave(scan, folio, class);
-	set_mask_bits(strata_flags(folio), LRU_GEN_MASK, 0);
-	list_move(&folio->lru, &scan->batch->folios);
-	scan->batch->out.isolated += folio_nr_pages(folio);
-	scan->nr_folios++;
-	return true;
-}
-
 static bool may_fill_with(struct scan *scan, struct folio *folio)
 {
 	struct strata_type *type = scan->type;
 
+	if (!strata_admission_has_room(&type->admission, type->queues[STRATA_PROTECTED].nr_pages) &&
+	    strata_uses(STRATA_EARLY_EVICTION))
+		return false;
 	/* Dirty and MADV_FREE folios are on their way out, whatever room there is. */
-	return strata_admission_has_room(&type->admission, type->queues[STRATA_PROTECTED].nr_pages) &&
-	       (folio_test_swapbacked(folio) ||
-		!(folio_test_anon(folio) || folio_test_dirty(folio) || folio_test_writeback(folio)));
+	return folio_test_swapbacked(folio) ||
+	       !(folio_test_anon(folio) || folio_test_dirty(folio) || folio_test_writeback(folio));
 }
 
-static unsigned int tiers_for(struct scan *scan, struct strata_use use)
+static __always_inline unsigned int tiers_for(struct scan *scan, struct strata_use use)
 {
 	if (!strata_use_is_reused(use))
 		return 0;
@@ -107,26 +42,34 @@ static unsigned int tiers_for(struct scan *scan, struct strata_use use)
 	return scan->type->protected_tiers;
 }
 
-static void visit_folio(struct scan *scan, struct folio *folio, enum strata_class class, bool fill)
+/* Inlined once for each queue, which leaves out the other queue's rules. */
+static __always_inline void visit_folio(struct scan *scan, struct folio *folio,
+					enum strata_class class, bool fill)
 {
 	struct strata_batch *batch = scan->batch;
-	struct strata_visit visit = strata_batch_visit(batch, folio);
-	struct strata_use before = strata_folio_use(folio), use = before;
-	long nr_pages = folio_nr_pages(folio);
+	const struct tail tail = {
+		.folio = folio,
+		.class = class,
+		.use = strata_folio_use(folio),
+		.nr_pages = folio_nr_pages(folio),
+		.zone = folio_zonenum(folio),
+	};
+	struct strata_visit visit = strata_batch_visit(batch, folio, class);
+	struct strata_use use = tail.use;
 	enum strata_verdict verdict;
 
 	scan->visits_left--;
-	scan->type->queues[class].timeline.passed += nr_pages;
-	if (folio_zonenum(folio) > batch->req->max_zone) {
-		__count_zid_vm_events(PGSCAN_SKIP, folio_zonenum(folio), nr_pages);
-		batch->out.skipped += nr_pages;
-		requeue(scan, folio, class, class, before);
+	scan->type->queues[class].timeline.passed += tail.nr_pages;
+	if (unlikely(tail.zone > batch->req->max_zone)) {
+		__count_zid_vm_events(PGSCAN_SKIP, tail.zone, tail.nr_pages);
+		batch->out.skipped += tail.nr_pages;
+		requeue(scan, &tail, class, tail.use);
 		return;
 	}
 
-	batch->visited += nr_pages;
+	batch->visited += tail.nr_pages;
 	if (class == STRATA_PROTECTED) {
-		batch->out.refilled += nr_pages;
+		batch->out.refilled += tail.nr_pages;
 	} else {
 		visit.room = fill && may_fill_with(scan, folio);
 		visit.tiers = tiers_for(scan, use);
@@ -135,29 +78,44 @@ static void visit_folio(struct scan *scan, struct folio *folio, enum strata_clas
 	verdict = strata_use_visit(&use, &visit);
 	/* A mapped folio is not idle until rmap says so. */
 	if (verdict != STRATA_EVICT && !(verdict == STRATA_DECAY && visit.mapped)) {
-		batch->verdicts[verdict] += nr_pages;
-		requeue(scan, folio, class, strata_destination(verdict, class), use);
-	} else if ((visit.mapped && !batch->req->may_unmap) || !try_isolate(scan, folio, class)) {
-		requeue(scan, folio, class, class, before);
+		batch->verdicts[verdict] += tail.nr_pages;
+		if (verdict == STRATA_FILL)
+			fill_with(scan, &tail, use, visit.mapped);
+		else if (verdict == STRATA_PROMOTE)
+			requeue(scan, &tail, STRATA_PROTECTED, use);
+		else
+			requeue(scan, &tail, class, use);
+	} else if ((visit.mapped && !batch->req->may_unmap) || !try_isolate(scan, &tail)) {
+		requeue(scan, &tail, class, tail.use);
+	} else if (visit.mapped) {
+		set_mask_bits(strata_flags(folio), LRU_GEN_MASK, 0);
+		list_move(&folio->lru, &batch->folios);
+	} else {
+		strata_condemn(batch, folio, class, use);
 	}
 }
 
-/* The folio to visit next: from whichever queue is above its share. */
-static struct folio *next_folio(struct scan *scan)
+/* Visit the tail of whichever queue is above its share. Returns false if both are empty. */
+static __always_inline bool visit_next(struct scan *scan, bool fill)
 {
+	struct folio *resident = NULL, *newcomer = tail_of(scan, STRATA_PROBATION);
 	struct strata_type *type = scan->type;
-	struct folio *newcomer = tail_of(scan, STRATA_PROBATION);
 
-	if (newcomer && !scan->batch->protected_first &&
-	    (type->queues[STRATA_PROBATION].nr_pages >= type->admission.target ||
-	     strata_use_is_cold(strata_folio_use(newcomer))))
-		return newcomer;
-	return tail_of(scan, STRATA_PROTECTED) ?: newcomer;
+	if (!newcomer ||
+	    (type->queues[STRATA_PROBATION].nr_pages < scan->least &&
+	     (scan->least == ULONG_MAX || !strata_use_is_cold(strata_folio_use(newcomer)))))
+		resident = tail_of(scan, STRATA_PROTECTED);
+
+	if (resident)
+		visit_folio(scan, resident, STRATA_PROTECTED, false);
+	else if (newcomer)
+		visit_folio(scan, newcomer, STRATA_PROBATION, fill);
+	return resident || newcomer;
 }
 
-static bool wants_more(const struct scan *scan)
+static __always_inline bool wants_more(const struct scan *scan)
 {
-	return scan->visits_left && scan->nr_folios < STRATA_BATCH &&
+	return scan->visits_left && scan->nr_folios < MAX_ISOLATED &&
 	       scan->batch->out.isolated < scan->batch->out.wanted;
 }
 
@@ -165,15 +123,17 @@ static void visit_tails(struct scan *scan)
 {
 	struct strata_batch *batch = scan->batch;
 	struct strata_type *type = scan->type;
-	bool fill = !batch->urgent && strata_uses(STRATA_FILLING);
+	/* Nothing is about to take the room that proactive reclaim makes: the oldest go. */
+	bool fill = !batch->urgent && !batch->req->proactive && strata_uses(STRATA_FILLING);
 	unsigned long lap = strata_type_size(type), nr = min(batch->out.wanted, STRATA_BATCH);
 	struct folio *folio;
 
 	/* No more than a lap, so that a folio's owner has a chance to use it again. */
 	scan->visits_left = nr * STRATA_VISITS_PER_PAGE;
-	while (wants_more(scan) && batch->visited + batch->out.skipped < lap &&
-	       (folio = next_folio(scan)))
-		visit_folio(scan, folio, folio_test_active(folio), fill);
+	while (wants_more(scan) && batch->visited + batch->out.skipped < lap) {
+		if (!visit_next(scan, fill))
+			break;
+	}
 
 	type->tail_in_use = batch->verdicts[STRATA_RENEW] && !batch->out.isolated &&
 			    !batch->verdicts[STRATA_DECAY];
@@ -198,8 +158,23 @@ static void advance_clock(struct strata_state *state)
 		WRITE_ONCE(state->clock, state->clock + inserted);
 }
 
+/*
+ * Folios in too high a zone cannot leave probation, and would keep it at its
+ * target while each new folio that is of use costs a lap. So ask whether
+ * probation has its share of the eligible pages.
+ */
+static bool is_short_in_zones(const struct strata_type *type, const unsigned long *eligible)
+{
+	unsigned long total = eligible[STRATA_PROBATION] + eligible[STRATA_PROTECTED];
+	unsigned long size = strata_type_size(type), target = type->admission.target;
+
+	return total < size &&
+	       eligible[STRATA_PROBATION] < mul_u64_u64_div_u64(target, total, size);
+}
+
 static void begin(struct scan *scan)
 {
+	unsigned long eligible[STRATA_NR_CLASSES];
 	int type = scan->batch->out.type, class;
 
 	advance_clock(scan->state);
@@ -209,9 +184,16 @@ static void begin(struct scan *scan)
 	strata_for_each_class(class) {
 		struct strata_queue *queue = &scan->type->queues[class];
 
-		scan->eligible[class] = strata_eligible(scan->batch->req, type, class);
+		eligible[class] = strata_eligible(scan->batch->req, type, class);
+		scan->eligible[class] = eligible[class];
 		strata_timeline_mark(&queue->timeline, queue->nr_pages, scan->state->clock);
 	}
+	if (scan->batch->first == STRATA_PROBATION)
+		scan->least = 0;
+	else if (scan->batch->first == STRATA_PROTECTED || is_short_in_zones(scan->type, eligible))
+		scan->least = ULONG_MAX;
+	else
+		scan->least = scan->type->admission.target;
 }
 
 static void finish(struct scan *scan)

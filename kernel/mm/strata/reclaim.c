@@ -18,7 +18,8 @@
  * @req: on whose behalf
  * @last_seq: the youngest generation to take from, or ULONG_MAX
  * @urgent: see struct strata_visit
- * @protected_first: for each type's next batch
+ * @failed: each type's last batch freed nothing, and reclaim is about to fail
+ * @other: the queue that each type's last batch visited less
  * @goal: the pages still to reclaim
  * @budget: the pages still to scan
  * @weighed: each type's pages, scaled by the pressure on them; 0 once it is spent
@@ -28,7 +29,8 @@ struct plan {
 	const struct strata_request *req;
 	unsigned long last_seq;
 	bool urgent;
-	bool protected_first[STRATA_NR_TYPES];
+	bool failed[STRATA_NR_TYPES];
+	enum strata_class other[STRATA_NR_TYPES];
 	long goal;
 	long budget;
 	unsigned long weighed[STRATA_NR_TYPES];
@@ -56,7 +58,8 @@ static bool cache_is_exhausted(const struct strata_request *req)
 		if (managed_zone(zone))
 			spare += zone_page_state(zone, NR_FREE_PAGES) +
 				 zone_page_state(zone, NR_ZONE_INACTIVE_FILE) +
-				 zone_page_state(zone, NR_ZONE_ACTIVE_FILE) - high_wmark_pages(zone);
+				 zone_page_state(zone, NR_ZONE_ACTIVE_FILE) -
+				 high_wmark_pages(zone);
 	}
 	return spare <= 0;
 }
@@ -126,7 +129,8 @@ static void charge(struct plan *plan, const struct strata_batch *batch)
 {
 	struct strata_state *state = strata_state(plan->req->lruvec);
 	const struct strata_outcome *out = &batch->out;
-	unsigned long cost = max(out->isolated, DIV_ROUND_UP(batch->visited, STRATA_VISITS_PER_PAGE));
+	unsigned long cost = max(out->isolated,
+				 DIV_ROUND_UP(batch->visited, STRATA_VISITS_PER_PAGE));
 	/* A type that yields nothing must still use up its turn. */
 	unsigned long taken = max(out->reclaimed, DIV_ROUND_UP(cost, 4));
 
@@ -136,7 +140,9 @@ static void charge(struct plan *plan, const struct strata_batch *batch)
 	plan->budget -= cost;
 
 	/* Before reclaim fails, one queue's stuck folios must not hide the other queue. */
-	plan->protected_first[out->type] = plan->urgent && !out->reclaimed && !batch->protected_first;
+	plan->failed[out->type] = plan->urgent && !out->reclaimed;
+	plan->other[out->type] = out->refilled > batch->visited / 2 ? STRATA_PROBATION :
+								      STRATA_PROTECTED;
 
 	/* Only a type with nothing left to visit gives way, not one that isolated nothing. */
 	plan->visits[out->type] -= batch->visited + out->skipped;
@@ -153,8 +159,9 @@ static bool run_batch(struct plan *plan)
 		.req = plan->req,
 		.last_seq = plan->last_seq,
 		.urgent = plan->urgent,
-		.protected_first = plan->protected_first[type],
+		.first = plan->failed[type] ? plan->other[type] : STRATA_BY_SHARE,
 		.folios = LIST_HEAD_INIT(batch.folios),
+		.victims = LIST_HEAD_INIT(batch.victims),
 		.out.type = type,
 		.out.wanted = min3(plan->goal, plan->budget, (long)STRATA_BATCH_PAGES),
 	};

@@ -36,10 +36,7 @@ static unsigned long tail_clock(struct strata_type *type, unsigned int origin)
 void *strata_eviction(struct folio *folio)
 {
 	unsigned int origin = strata_use_origin(strata_folio_use(folio));
-	struct strata_shadow shadow = {
-		.pgdat = folio_pgdat(folio),
-		.workingset = folio_test_workingset(folio),
-	};
+	struct strata_shadow shadow;
 	struct strata_type *type;
 	struct lruvec *lruvec;
 
@@ -49,6 +46,8 @@ void *strata_eviction(struct folio *folio)
 	atomic_long_add(folio_nr_pages(folio), &type->inbox.evicted[origin]);
 
 	shadow.memcg_id = strata_shadow_id(lruvec_memcg(lruvec));
+	shadow.pgdat = lruvec_pgdat(lruvec);
+	shadow.workingset = folio_test_workingset(folio);
 	shadow.token = strata_token_pack(format, origin, tail_clock(type, origin));
 	return strata_workingset_pack(&shadow);
 }

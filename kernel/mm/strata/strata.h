@@ -79,12 +79,14 @@ struct strata_queue {
 	struct strata_timeline timeline;
 };
 
-/* What evictions and refaults report without the lock, for the next scan to collect. */
+/* What batches, evictions and refaults report without the lock, for the next scan to collect. */
 struct strata_inbox {
 	atomic_long_t evicted[STRATA_NR_ORIGINS];
 	atomic_long_t refaulted[STRATA_NR_TIERS];
 	atomic_long_t refaulted_soon;
 	atomic_long_t votes;
+	atomic_long_t refilled;
+	atomic_long_t decayed;
 };
 
 /**
@@ -263,6 +265,7 @@ enum strata_mechanism {
 	STRATA_BLOOM,
 	STRATA_SKIP_IDLE_MM,
 	STRATA_FLUSH_AND_THROTTLE,
+	STRATA_EARLY_EVICTION,
 	STRATA_NR_MECHANISMS
 };
 

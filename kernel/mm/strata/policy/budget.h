@@ -2,7 +2,7 @@
 #ifndef _STRATA_POLICY_BUDGET_H
 #define _STRATA_POLICY_BUDGET_H
 
-/* A batch is this many folios, and no more than so many pages if they are large. */
+/* The pages of a usual batch, and the most that one may ask for. */
 #define STRATA_BATCH		32UL
 #define STRATA_BATCH_PAGES	256UL
 

@@ -25,7 +25,7 @@
 #define STRATA_NR_TIERS		(STRATA_MAX_COUNT + 1)
 
 struct strata_use {
-	unsigned char count;
+	unsigned int count;
 	bool used;
 };
 
