@@ -152,9 +152,9 @@ def test_memory_reclaim_takes_the_oldest_cache(guest):
     figures = guest("""
         plain_disk data 32; exec 4</dev/data; make_cgroup a
         inside a workset open /dev/data 32M touch 0 32M
-        echo 16M >$CGROUPS/a/memory.reclaim
+        echo 16M >$CGROUPS/a/memory.reclaim; start=$(pages_read)
         inside a workset open /dev/data 32M touch 17M 15M
-        report read $(pages_read); report left $(usage a)
+        report read_again $(($(pages_read) - start)); report left $(usage a)
     """)
     assert figures["left"] < 18 * 2**20
-    assert figures["read"] == 32 * 256
+    assert figures["read_again"] == 0

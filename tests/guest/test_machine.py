@@ -82,19 +82,20 @@ def test_slab_gives_way_to_a_burst_of_anon(guest):
         slab() { field /proc/vmstat nr_slab_reclaimable; }
         make_disk data $((48 * MiB)) memory_backed=1
         host mkfs.ext4 -q -O ^has_journal -N 120000 -I 128 /dev/data 2>/dev/null
-        mkdir /run/data; mount /dev/data /run/data
+        mkdir /run/data; mount -o noinit_itable /dev/data /run/data
         total=$(($(field /proc/meminfo MemTotal:) / 4)); batch=0
         while [ $(slab) -lt $((total * 7 / 10)) ]; do
             batch=$((batch + 1)); mkdir /run/data/$batch
             awk -v dir=/run/data/$batch \
                 'BEGIN { for (n = 0; n < 2000; n++) { printf "" >dir "/" n; close(dir "/" n) } }'
-            sync
+            # With the cache gone, nothing is reclaimed before the burst.
+            sync; echo 1 >/proc/sys/vm/drop_caches
         done
         report before $(slab)
         workset anon 48M touch 0 48M sleep 1000000 sh 'touch /run/ready' hold &
         wait_for /run/ready; report after $(slab)
         """,
-        memory_bytes=160 * MIB,
+        memory_bytes=176 * MIB,
     )
     assert 0 < figures["before"] - figures["after"] < 1.25 * 48 * 256
 

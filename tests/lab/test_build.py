@@ -28,6 +28,7 @@ bzImage:
 	@$(TROUBLE)
 	mkdir -p $(O)/arch/x86/boot $(O)/include/config
 	cat mm/vmscan.c $(wildcard mm/strata/reclaim.c) >$(O)/arch/x86/boot/bzImage
+	touch $(O)/System.map
 	echo pretend >$(O)/include/config/kernel.release
 """
 

@@ -16,4 +16,4 @@ inside load workset $before sh "sleep 3; start_measuring" lap start $timed lap t
 [ "$timed" != "$reclaim" ] ||
 	pages=$(($(field /run/.after pages_reclaimed) - $(field /run/.before pages_reclaimed)))
 report operations $pages
-echo "instructions $(($(field /run/laps timed) / pages))"
+report instructions $(($(field /run/laps timed) / pages))
