@@ -15,7 +15,8 @@ _ROLES = {
     **{f"_raw_spin_lock{suffix}": "lock" for suffix in ("", "_irq", "_irqsave")},
     **{f"_raw_spin_unlock{suffix}": "unlock" for suffix in ("", "_irq", "_irqrestore")},
 }
-_RMAP_WALKS = ("rmap_walk", "rmap_walk_locked")
+# rmap_walk() only picks among these, and may be inlined. The last is 7.3's name for a file's walk.
+_RMAP_WALKS = ("rmap_walk_anon", "rmap_walk_ksm", "rmap_walk_file", "__rmap_walk_file")
 
 
 @dataclass(frozen=True)

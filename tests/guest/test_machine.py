@@ -59,21 +59,20 @@ def test_kswapd_stops_near_the_high_watermark(guest):
     figures = guest(
         WATERMARKS
         + """
+        # Or the watermarks would be raised now and then, against fragmentation.
+        sysctl -q -w vm.watermark_boost_factor=0
         make_disk data $((768 * MiB)) $(latency 500); exec 4</dev/data
         workset open /dev/data 768M touch 0 256M
         for at in $(seq 256 32 736); do
             workset open /dev/data 768M touch ${at}M 32M; usleep 200000; free_pages
         done >/run/free
-        report median $(sort -n /run/free | sed -n 8p); report high $(watermark high)
-        report most $(sort -n /run/free | tail -n 1)
+        report most $(sort -n /run/free | tail -n 1); report high $(watermark high)
         report by_kswapd $(field /proc/vmstat pgsteal_kswapd)
         """,
         memory_bytes=256 * MIB,
     )
     assert figures["by_kswapd"] > 400 * 256
-    assert figures["median"] < figures["high"] + 2 * 256
-    # Now and then the watermarks are boosted, against fragmentation.
-    assert figures["most"] < figures["high"] + 12 * 256
+    assert figures["most"] < figures["high"] + 2 * 256
 
 
 def test_slab_gives_way_to_a_burst_of_anon(guest):
@@ -97,7 +96,8 @@ def test_slab_gives_way_to_a_burst_of_anon(guest):
         """,
         memory_bytes=176 * MIB,
     )
-    assert 0 < figures["before"] - figures["after"] < 1.25 * 48 * 256
+    # Inodes are freed a grace period late, so every engine overshoots. All of it would be 2.3.
+    assert 0 < figures["before"] - figures["after"] < 1.75 * 48 * 256
 
 
 def test_kernel_memory_takes_the_cache_of_the_lower_zones(guest):
