@@ -3,15 +3,19 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
+OUT ?= results
 
 ifdef LINUX
 export STRATA_LINUX := $(LINUX)
 endif
 
-.PHONY: compare test smoke lint setup
+.PHONY: compare results test smoke lint setup
 
 compare: setup
 	$(BIN)/strata compare
+
+results: setup
+	$(BIN)/python -m bench $(if $(TRACES),--traces "$(TRACES)") --out "$(OUT)" $(SECTIONS)
 
 test: lint
 	$(BIN)/strata build

@@ -1,0 +1,103 @@
+"""What is measured, by the name that a table gives it. TRACES stands for the traces' folder."""
+
+Cases = dict[str, str]
+
+# The disk's delay is three quarters of a run's time on the host. A pause for each access keeps
+# the guest's clock moving instead, without which the classic LRU goes by stale statistics.
+_NO_DELAY = "latency=0,think=100"
+
+
+def _with(cases: Cases, settings: str) -> Cases:
+    return {name: f"{request},{settings}" for name, request in cases.items()}
+
+
+def _lirs(name: str, block: int = 8) -> str:
+    return f"trace:file=TRACES/{name}.trace.gz,block={block}"
+
+
+_ORM = "trace:file=TRACES/orm-busy.trace.xz,format=u32be,first=2000000"
+
+PATTERNS = {name: f"trace:pattern={name}" for name in ("zipf", "loop", "scan", "shift")}
+NINE = _with(
+    PATTERNS
+    | {name: _lirs(name) for name in ("sprite", "multi2", "ps", "gli")}
+    | {"orm-busy": _ORM},
+    _NO_DELAY,
+)
+
+SIZES = {
+    "32 MiB": _with(NINE, "limit=32M"),
+    "128 MiB": _with(NINE, "limit=128M"),
+    "ext4 and readahead": _with(NINE, "fs=ext4,readahead=128K"),
+}
+
+MAPPED = {
+    title: _with(PATTERNS, f"{_NO_DELAY},via={via}")
+    for title, via in (("mmap", "mmap"), ("MADV_RANDOM", "mmap-random"), ("Anonymous", "anon"))
+}
+
+LARGE = _with(
+    {name: PATTERNS[name] for name in ("zipf", "loop", "scan")}, "scale=24,limit=1536M,latency=0"
+)
+
+# No constant in the engine was chosen with these in view. Keep it so.
+HELD_OUT = _with(
+    {
+        "zipf 0.7": "trace:pattern=zipf,skew=0.7,reseed=11",
+        "zipf 1.1": "trace:pattern=zipf,skew=1.1,reseed=12",
+        "loop, 1.75 times as long": "trace:pattern=loop,scale=1.75",
+        "scan, at 1.3 times the size": "trace:pattern=scan,scale=1.3,reseed=13",
+        "shift, at 0.8 times the size": "trace:pattern=shift,scale=0.8,reseed=14",
+        "multi2, 5 pages a block": _lirs("multi2", 5),
+        "orm-busy, last 2,000,000": f"{_ORM},skip=3000000",
+    },
+    _NO_DELAY,
+)
+
+APPLICATIONS = {
+    "mongodb": "mongodb",
+    "mysql": "mysql",
+    "memcached": "memcached",
+    "compile": "compile",
+    "node": "node",
+    "app-switch": "app-switch",
+    "fio, Zipf 0.9": "fio",
+    "fio, uniform by io_uring": "fio:via=io_uring,access=uniform,reads=50000",
+    "fio, uniform by mmap": "fio:via=mmap,access=uniform,reads=50000",
+    "fio, Zipf 1.2 by mmap": "fio:via=mmap,skew=1.2,reads=800000",
+}
+
+RECLAIM_COSTS = {
+    "Reclaim of unmapped cache": "cost:of=cache",
+    "Reclaim of a mapped file": "cost:of=mapped",
+    "Reclaim of anon, to zram": "cost:of=anon",
+}
+COSTS = RECLAIM_COSTS | {
+    "A cache hit": "cost:of=hit",
+    "A fault on a cached page": "cost:of=fault",
+    "A fault on new anon memory": "cost:of=anon-fault",
+}
+
+_QUARTER_ZIPF = f"trace:pattern=zipf,scale=0.25,limit=16M,{_NO_DELAY}"
+PROFILED = RECLAIM_COSTS | {
+    "zipf by read()": _QUARTER_ZIPF,
+    "zipf by mmap": f"{_QUARTER_ZIPF},via=mmap",
+}
+
+RULE_ABLATION = {name: NINE[name] for name in ("zipf", "loop", "scan", "shift", "multi2")}
+AGING_ABLATION = {"app-switch": "app-switch", "zipf by mmap": PROFILED["zipf by mmap"]}
+
+HOT_TENANT = {
+    "The defaults": "tenants",
+    "`via=mmap`": "tenants:via=mmap",
+    "`latency=100,readahead=128K`": "tenants:latency=100,readahead=128K",
+}
+MANY_CGROUPS = {f"{count:,}": f"tenants:shape=many,cgroups={count}" for count in (20, 200, 2000)}
+SWAPPINESS = {
+    str(value): f"swappiness:latency=0,swappiness={value}" for value in (10, 60, 100, 150, 190)
+}
+COMPILE_SWEEP = {str(value): f"compile:swappiness={value}" for value in (35, 70, 105, 140, 175)}
+
+DIRTY_WRITER = {f"v{version}": f"dirty-writer:cgroup={version}" for version in (2, 1)}
+AGING_OOM = {f"v{version}": f"aging-oom:cgroup={version}" for version in (2, 1)}
+SHORT_AGING_OOM = {"v2": "aging-oom:rounds=16"}
