@@ -62,7 +62,7 @@ def applications(lab: Lab) -> str:
     rows = [
         [
             name,
-            *(tables.cell(runs[engine], tables.throughput, ",.5g") for engine in ENGINES),
+            *(tables.cell(runs[engine], _rounded_throughput, ",g") for engine in ENGINES),
             f"{ratio(runs, tables.throughput, higher_is_better=True):.3f}",
             f"{ratio(runs, tables.misses_per_operation):.3f}",
             f"{ratio(runs, _cpu_per_operation):.3f}",
@@ -88,6 +88,10 @@ def applications(lab: Lab) -> str:
             f"Versions: {', '.join(programs)}.",
         ]
     )
+
+
+def _rounded_throughput(run: Result) -> float:
+    return float(f"{tables.throughput(run):.5g}")
 
 
 def _cpu_per_operation(run: Result) -> float:

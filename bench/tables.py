@@ -14,7 +14,7 @@ KILLED = "OOM-killed"
 
 def misses(run: Result) -> float:
     """Anonymous memory's first touches count, as a file's first reads do."""
-    return (run.pages_read or 0) + (run.pages_swapped_in or 0) + run.details.get("first_touches", 0)
+    return (run.pages_read or 0) + (run.pages_swapped_in or 0) + run.details.get("first touches", 0)
 
 
 def misses_per_operation(run: Result) -> float:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from bench import tables
 from strata import patterns
 from strata.job import Engine
 
@@ -19,6 +20,11 @@ def test_a_loop_keeps_a_stable_part(workload, via):
     result = workload(f"trace:pattern=loop,via={via},{QUARTER}")
     # Under LRU every access misses.
     assert result.pages_read + result.pages_swapped_in < 0.6 * 51_200
+
+
+def test_the_tables_count_first_touches_of_anon_as_misses(workload):
+    result = workload("trace:pattern=loop,via=anon,scale=0.05")
+    assert tables.misses(result) == 1024
 
 
 def test_a_random_mapping_keeps_its_hot_pages(workload):
