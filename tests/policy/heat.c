@@ -18,7 +18,8 @@ static void levels_are_relative_to_the_domain(void)
 {
 	CHECK(level(heat_of(300, 1024), STRATA_WARM, 100) == STRATA_HOT);
 	CHECK(level(heat_of(300, 1024), STRATA_WARM, 300) == STRATA_WARM);
-	CHECK(level(heat_of(300, 1024), STRATA_WARM, 900) == STRATA_COLD);
+	CHECK(level(heat_of(300, 1024), STRATA_WARM, 900) == STRATA_WARM);
+	CHECK(level(heat_of(200, 1024), STRATA_WARM, 900) == STRATA_COLD);
 	CHECK(level(heat_of(0, 1024), STRATA_WARM, 0) == STRATA_COLD);
 	CHECK(level(heat_of(1024, 1024), STRATA_HOT, 1000) == STRATA_WARM);
 }
@@ -27,8 +28,8 @@ static void levels_have_hysteresis(void)
 {
 	CHECK(level(heat_of(350, 1024), STRATA_HOT, 200) == STRATA_HOT);
 	CHECK(level(heat_of(350, 1024), STRATA_WARM, 200) == STRATA_WARM);
-	CHECK(level(heat_of(120, 1024), STRATA_COLD, 200) == STRATA_COLD);
-	CHECK(level(heat_of(120, 1024), STRATA_WARM, 200) == STRATA_WARM);
+	CHECK(level(heat_of(60, 1024), STRATA_COLD, 200) == STRATA_COLD);
+	CHECK(level(heat_of(60, 1024), STRATA_WARM, 200) == STRATA_WARM);
 }
 
 static void few_samples_are_warm_and_empty_is_cold(void)

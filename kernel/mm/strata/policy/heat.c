@@ -27,6 +27,12 @@
 #define SAMPLE_DIVISOR	64
 #define ENOUGH_REFAULTS	(8UL << STRATA_HEAT_SHIFT)
 
+/*
+ * When a whole domain thrashes, its members' rates scatter by a factor of two.
+ * Calling one of them cold would cost it its working set.
+ */
+#define COLD_DIVISOR	4
+
 /* Beside streams the domain's rate is about zero, and a multiple of it means nothing. */
 #define MIN_COLD_BAR	(STRATA_RATE_ONE / 128)
 #define MIN_HOT_BAR	(STRATA_RATE_ONE / 32)
@@ -84,7 +90,7 @@ unsigned long strata_heat_rate(const struct strata_heat *heat)
 enum strata_level strata_heat_level(const struct strata_heat *heat, unsigned long size,
 				    unsigned long domain_rate)
 {
-	unsigned long cold_bar = max(domain_rate / 2, MIN_COLD_BAR);
+	unsigned long cold_bar = max(domain_rate / COLD_DIVISOR, MIN_COLD_BAR);
 	unsigned long hot_bar = max(domain_rate * 2, MIN_HOT_BAR);
 	unsigned long enough_refaults = ENOUGH_REFAULTS;
 	unsigned long rate = strata_heat_rate(heat);
