@@ -2,7 +2,8 @@
 
 import shutil
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from strata.recipe import WITH_STRATA, Recipe
 from strata.source import Source
 
 LAB_CONFIG = Path(__file__).parent / "data" / "lab.config"
+DEBUG_CONFIG = LAB_CONFIG.with_name("debug.config")
 # About how many objects a full build compiles. Only the progress bar relies on it.
 TYPICAL_OBJECTS = 1450
 
@@ -37,50 +39,71 @@ class Kernel:
         return self.image.with_name("System.map")
 
 
+@dataclass(frozen=True)
+class Workspace:
+    """A configured copy of a source tree."""
+
+    make: list[str]
+    tree: Path
+    objects: Path
+    log: Path
+
+
 def build(
     source: Source, on_object: Callable[[], None] = lambda: None, recipe: Recipe = WITH_STRATA
 ) -> Kernel:
-    config = LAB_CONFIG.read_text() + source.series.config
     compiler = subprocess.run(["gcc", "--version"], capture_output=True, check=True).stdout
     ours = engine.patch(source.series) if recipe.with_strata else ""
-    inputs = [source.identity, ours + recipe.patch_hash, config + recipe.config]
+    inputs = [source.identity, ours + recipe.patch_hash, _config(source, recipe) + recipe.config]
     key = cache.digest([*inputs, compiler, *_KEPT.values()])
     entry = cache.entry(
-        cache.directory("kernels") / key,
-        lambda into: _compile(source, recipe, config, into, on_object),
+        cache.directory("kernels") / key, lambda into: _compile(source, recipe, into, on_object)
     )
     return Kernel(entry / "bzImage", (entry / "release").read_text().strip(), key)
 
 
-def _compile(
-    source: Source, recipe: Recipe, config: str, into: Path, on_object: Callable[[], None]
-) -> None:
-    # The hooks edit mmzone.h, so sharing a workspace would rebuild everything at each turn.
-    flavour = "" if recipe.with_strata else "-stock"
-    workspace = cache.directory("trees") / (cache.digest([str(source.tree)]) + flavour)
-    if any(character in str(workspace) for character in " :"):
-        raise StrataError(f"kbuild cannot work in {workspace}: set STRATA_CACHE to a plainer path")
-    tree, objects = workspace / "linux", workspace / "objects"
-    make = ["make", "-C", str(tree), f"O={objects}", f"-j{host.cores()}"]
+@contextmanager
+def workspace(
+    source: Source, recipe: Recipe, flavour: str, make_arguments: Sequence[str] = ()
+) -> Iterator[Workspace]:
+    """Each `flavour` keeps its own objects from one use to the next."""
+    root = cache.directory("trees") / (cache.digest([str(source.tree)]) + flavour)
+    if any(character in str(root) for character in " :"):
+        raise StrataError(f"kbuild cannot work in {root}: set STRATA_CACHE to a plainer path")
+    tree, objects = root / "linux", root / "objects"
+    make = ["make", "-C", str(tree), f"O={objects}", f"-j{host.cores()}", *make_arguments]
+    with cache.lock(root):
+        cache.require_space(root.parent, 0.3 if objects.exists() else 2.5)
+        objects.mkdir(parents=True, exist_ok=True)
+        log = new_log(root / "build.log")
+        attach(source, recipe, tree, log)
+        _configure(make, objects, *_options(source, recipe), log)
+        yield Workspace(make, tree, objects, log)
 
+
+def _compile(source: Source, recipe: Recipe, into: Path, on_object: Callable[[], None]) -> None:
     def count_objects(line: str) -> None:
         if line.startswith(("  CC ", "  AS ")):
             on_object()
 
-    with cache.lock(workspace):
-        cache.require_space(into, 0.3 if objects.exists() else 2.5)
-        objects.mkdir(parents=True, exist_ok=True)
-        log = new_log(workspace / "build.log")
-        attach(source, recipe, tree, log)
-        _configure(make, objects, *_options(source, recipe, config), log)
-        run_logged([*make, "bzImage"], log, "the kernel did not build", on_line=count_objects)
+    # The hooks edit mmzone.h, so sharing a workspace would rebuild everything at each turn.
+    flavour = ("" if recipe.with_strata else "-stock") + ("-debug" if recipe.debug else "")
+    with workspace(source, recipe, flavour) as here:
+        failure = "the kernel did not build"
+        run_logged([*here.make, "bzImage"], here.log, failure, on_line=count_objects)
         for built, name in _KEPT.items():
-            shutil.copyfile(objects / built, into / name)
+            shutil.copyfile(here.objects / built, into / name)
 
 
-def _options(source: Source, recipe: Recipe, config: str) -> tuple[Options, Options]:
+def _config(source: Source, recipe: Recipe) -> str:
+    debug = DEBUG_CONFIG.read_text() if recipe.debug else ""
+    return LAB_CONFIG.read_text() + source.series.config + debug
+
+
+def _options(source: Source, recipe: Recipe) -> tuple[Options, Options]:
     """The options to ask for, and those among them that the kernel must take."""
-    labs, users = kconfig.parse(config, LAB_CONFIG), kconfig.parse(recipe.config, "the fragment")
+    labs = kconfig.parse(_config(source, recipe), LAB_CONFIG)
+    users = kconfig.parse(recipe.config, "the fragment")
     if not recipe.with_strata:
         labs = {name: value for name, value in labs.items() if not name.startswith("CONFIG_STRATA")}
     # A fragment or another series may take away what some of the lab's options depend on.

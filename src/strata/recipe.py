@@ -18,6 +18,8 @@ class Recipe:
     patches: tuple[Patch, ...] = ()
     # A fragment that overrides the lab's config.
     config: str = ""
+    # With the kernel's own checks, KUnit and fault injection.
+    debug: bool = False
 
     @property
     def patch_hash(self) -> str:
@@ -25,3 +27,4 @@ class Recipe:
 
 
 WITH_STRATA = Recipe()
+DEBUG = Recipe(debug=True)

@@ -179,6 +179,14 @@ def test_a_fragment_overrides_the_labs_config_and_must_be_taken(tree, monkeypatc
         image_of(tree, config="CONFIG_OTHER=y\n")
 
 
+def test_a_debug_kernel_is_cached_beside_the_plain_one(tree):
+    plain, debug = built(tree), strata("build", "--debug", "--linux", tree)
+    for done, wanted in ((plain, False), (debug, True)):
+        config = Path(done.stdout.strip()).with_name("config").read_text()
+        assert ("CONFIG_KASAN=y" in config) == wanted
+    assert built(tree, TROUBLE="false").stdout == plain.stdout
+
+
 def test_a_stock_tree_may_be_of_any_series(tree):
     (tree / "Makefile").write_text(MAKEFILE.format(9, 9))
     assert image_of(tree, with_strata=False).startswith("// SPDX")

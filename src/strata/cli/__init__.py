@@ -7,9 +7,17 @@ import click
 
 from strata import cache, engine, host, run, series, source
 from strata.cli import comparing
-from strata.cli.common import ENGINE_NAMES, build_kernel, linux_option, messages, timeout_option
+from strata.cli.common import (
+    ENGINE_NAMES,
+    build_kernel,
+    debug_option,
+    linux_option,
+    messages,
+    timeout_option,
+)
 from strata.errors import StrataError
 from strata.job import Engine, Job
+from strata.recipe import Recipe
 from strata.sizes import parse_size
 from strata.workloads.script import MIN_GUEST_MEMORY
 
@@ -47,14 +55,16 @@ def patch_command(linux: str) -> None:
 
 @strata.command("build")
 @linux_option
-def build_command(linux: str | None) -> None:
+@debug_option
+def build_command(linux: str | None, debug: bool) -> None:
     """Build the lab's kernel, and print the path of its image."""
     host.require(host.TO_BUILD)
-    click.echo(build_kernel(source.get(linux, messages.print)).image)
+    click.echo(build_kernel(source.get(linux, messages.print), Recipe(debug=debug)).image)
 
 
 @strata.command("run", context_settings={"allow_interspersed_args": False})
 @linux_option
+@debug_option
 @click.option("--engine", "engine_name", type=ENGINE_NAMES, default="strata", show_default=True)
 @click.option("--memory", type=_guest_memory, default="512M", show_default=True, metavar="SIZE")
 @click.option("--cpus", type=click.IntRange(1, 8), default=1, show_default=True)
@@ -62,6 +72,7 @@ def build_command(linux: str | None) -> None:
 @click.argument("command", nargs=-1, required=True)
 def run_command(
     linux: str | None,
+    debug: bool,
     engine_name: str,
     memory: int,
     cpus: int,
@@ -78,7 +89,7 @@ def run_command(
     """
     host.require(host.TO_BUILD + host.TO_BOOT)
     machine = Job("", Engine(engine_name), memory, cpus, timeout_seconds=timeout)
-    image = build_kernel(source.get(linux, messages.print)).image
+    image = build_kernel(source.get(linux, messages.print), Recipe(debug=debug)).image
     sys.exit(run.run_command(image, command, machine, sys.stdout.buffer, sys.stderr.buffer))
 
 

@@ -19,6 +19,9 @@ linux_option = click.option(
     envvar="STRATA_LINUX",
     help="A supported series, or a source tree.  [default: the newest series to be had]",
 )
+debug_option = click.option(
+    "--debug", is_flag=True, help="With KASAN, UBSAN, lockdep, DEBUG_VM, KUnit and fault injection."
+)
 timeout_option = click.option(
     "--timeout",
     type=click.IntRange(1),
@@ -42,6 +45,7 @@ def progress_bar() -> Progress:
 
 def build_kernel(tree: Source, recipe: Recipe = WITH_STRATA) -> build.Kernel:
     additions = ["Strata"] * recipe.with_strata + [patch.name for patch in recipe.patches]
+    additions += ["the debug options"] * recipe.debug
     title = f"Building Linux {tree.series.name} with {' and '.join(additions) or 'no patch'}"
     with progress_bar() as progress:
         task = progress.add_task("Building", total=build.TYPICAL_OBJECTS, visible=False)
