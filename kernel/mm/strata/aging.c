@@ -46,10 +46,13 @@ static bool vacate(struct strata_queue *queue, unsigned long seq)
 	return true;
 }
 
-static bool try_open_generation(struct strata_state *state)
+static bool try_open_generation(struct lruvec *lruvec)
 {
+	struct strata_state *state = strata_state(lruvec);
 	unsigned long oldest = strata_min_seq(state);
 	int type, class;
+
+	lockdep_assert_held(&lruvec->lru_lock);
 
 	strata_for_each_type(type) {
 		strata_for_each_class(class) {
@@ -89,7 +92,7 @@ int strata_age(struct lruvec *lruvec, unsigned long seq, unsigned int walk_flags
 		strata_walk(lruvec, walk_flags);
 
 	strata_lock(lruvec);
-	while (!try_open_generation(state)) {
+	while (!try_open_generation(lruvec)) {
 		strata_unlock(lruvec);
 		cond_resched();
 		strata_lock(lruvec);

@@ -177,6 +177,7 @@ static void begin(struct scan *scan)
 	unsigned long eligible[STRATA_NR_CLASSES];
 	int type = scan->batch->out.type, class;
 
+	lockdep_assert_held(&scan->batch->req->lruvec->lru_lock);
 	advance_clock(scan->state);
 	strata_collect_feedback(scan->state, type);
 	strata_admission_gauge(&scan->type->admission, strata_type_size(scan->type),

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The states of strata.h and policy/use.h, and the ways from one to another. */
+#include "fixture.h"
+
+/* The flags, the list and the counters all put @folio in generation @seq of @class. */
+static void expect_in(struct kunit *test, struct folio *folio, enum strata_class class,
+		      unsigned long seq)
+{
+	struct strata_queue *queue = &test_type()->queues[class];
+	struct strata_slot *slot = strata_slot(queue, seq);
+
+	KUNIT_ASSERT_PTR_EQ(test, test_entry(test), folio);
+	KUNIT_EXPECT_EQ(test, folio_test_active(folio), class == STRATA_PROTECTED);
+	KUNIT_EXPECT_PTR_EQ(test, strata_folio_slot(queue, folio), slot);
+	KUNIT_EXPECT_PTR_EQ(test, slot->folios.next, &folio->lru);
+	KUNIT_EXPECT_EQ(test, slot->nr_pages, folio_nr_pages(folio));
+	KUNIT_EXPECT_EQ(test, queue->nr_pages, folio_nr_pages(folio));
+	KUNIT_EXPECT_EQ(test, strata_type_size(test_type()), folio_nr_pages(folio));
+}
+
+static void expect_use(struct kunit *test, struct folio *folio, unsigned int count, bool used)
+{
+	KUNIT_EXPECT_EQ(test, strata_folio_use(folio).count, count);
+	KUNIT_EXPECT_EQ(test, strata_folio_use(folio).used, used);
+}
+
+static unsigned long youngest(void)
+{
+	return strata_state(test_lruvec())->max_seq;
+}
+
+static void accesses_count_but_move_nothing(struct kunit *test)
+{
+	struct folio *folio = test_read_in(test, 0);
+	int i;
+
+	expect_use(test, folio, 0, false);
+	folio_mark_accessed(folio);
+	expect_use(test, folio, 1, false);
+	for (i = 1; i <= STRATA_MAX_COUNT + 1; i++) {
+		folio_mark_accessed(folio);
+		expect_use(test, folio, min(i, STRATA_MAX_COUNT), true);
+	}
+	expect_in(test, folio, STRATA_PROBATION, youngest());
+}
+
+static void one_access_earns_nothing(struct kunit *test)
+{
+	folio_mark_accessed(test_read_in(test, 0));
+	test_visit(test);
+	KUNIT_EXPECT_TRUE(test, xa_is_value(test_entry(test)));
+}
+
+static void reuse_earns_protection(struct kunit *test)
+{
+	struct folio *folio = test_protected_folio(test);
+
+	expect_in(test, folio, STRATA_PROTECTED, youngest());
+	expect_use(test, folio, 1, false);
+}
+
+static void each_lap_in_use_adds_one_count(struct kunit *test)
+{
+	struct folio *folio = test_protected_folio(test);
+	int i;
+
+	for (i = 2; i <= STRATA_MAX_COUNT + 1; i++) {
+		folio_mark_accessed(folio);
+		folio_mark_accessed(folio);
+		test_visit(test);
+		expect_in(test, folio, STRATA_PROTECTED, youngest());
+		expect_use(test, folio, min(i, STRATA_MAX_COUNT), false);
+	}
+}
+
+static void isolation_clears_the_tag_and_keeps_the_queue(struct kunit *test)
+{
+	struct folio *folio = test_protected_folio(test);
+
+	folio_get(folio);
+	KUNIT_ASSERT_TRUE(test, folio_isolate_lru(folio));
+	folio_put(folio);
+	KUNIT_EXPECT_EQ(test, strata_folio_tag(folio), 0);
+	KUNIT_EXPECT_EQ(test, strata_type_size(test_type()), 0);
+
+	folio_putback_lru(folio);
+	lru_add_drain_all();
+	expect_in(test, folio, STRATA_PROTECTED, youngest());
+}
+
+static void a_cold_folio_is_next_to_go(struct kunit *test)
+{
+	struct folio *folio = test_protected_folio(test);
+
+	folio_mark_accessed(folio);
+	folio_deactivate(folio);
+	lru_add_drain_all();
+	expect_in(test, folio, STRATA_PROBATION, strata_min_seq(strata_state(test_lruvec())));
+	KUNIT_EXPECT_TRUE(test, strata_use_is_cold(strata_folio_use(folio)));
+}
+
+static void a_pinned_folio_waits_with_the_lowest_count(struct kunit *test)
+{
+	struct folio *folio = test_read_in(test, 0);
+
+	folio_mark_accessed(folio);
+	folio_get(folio);
+	test_visit(test);
+	folio_put(folio);
+	expect_in(test, folio, STRATA_PROTECTED, youngest());
+	expect_use(test, folio, 1, false);
+
+	test_visit(test);
+	KUNIT_EXPECT_TRUE(test, xa_is_value(test_entry(test)));
+}
+
+static void an_unevictable_folio_has_no_tag(struct kunit *test)
+{
+	mapping_set_unevictable(test_mapping(test));
+	KUNIT_EXPECT_EQ(test, strata_folio_tag(test_read_in(test, 0)), 0);
+	KUNIT_EXPECT_EQ(test, strata_type_size(test_type()), 0);
+}
+
+static void aging_stops_at_the_oldest_generation(struct kunit *test)
+{
+	struct folio *folio = test_protected_folio(test);
+	int age;
+
+	for (age = 1; age <= 2 * STRATA_NR_GENS; age++) {
+		test_age(test);
+		expect_in(test, folio, STRATA_PROTECTED, youngest() - min(age, STRATA_NR_GENS - 1));
+	}
+}
+
+static void a_large_folio_counts_as_its_pages(struct kunit *test)
+{
+	if (!IS_ENABLED(CONFIG_TRANSPARENT_HUGEPAGE))
+		kunit_skip(test, "needs large folios");
+
+	expect_in(test, test_read_in(test, 3), STRATA_PROBATION, youngest());
+	KUNIT_EXPECT_EQ(test, strata_type_size(test_type()), 8);
+	test_visit(test);
+	KUNIT_EXPECT_EQ(test, strata_type_size(test_type()), 0);
+}
+
+static struct kunit_case cases[] = {
+	KUNIT_CASE(accesses_count_but_move_nothing),
+	KUNIT_CASE(one_access_earns_nothing),
+	KUNIT_CASE(reuse_earns_protection),
+	KUNIT_CASE(each_lap_in_use_adds_one_count),
+	KUNIT_CASE(isolation_clears_the_tag_and_keeps_the_queue),
+	KUNIT_CASE(a_cold_folio_is_next_to_go),
+	KUNIT_CASE(a_pinned_folio_waits_with_the_lowest_count),
+	KUNIT_CASE(an_unevictable_folio_has_no_tag),
+	KUNIT_CASE(aging_stops_at_the_oldest_generation),
+	KUNIT_CASE(a_large_folio_counts_as_its_pages),
+	{}
+};
+
+static struct kunit_suite suite = {
+	.name = "strata_folio",
+	.init = test_open_file,
+	.exit = test_close_file,
+	.test_cases = cases,
+};
+
+kunit_test_suite(suite);
