@@ -56,3 +56,16 @@ def command(image: Path, job: Job) -> list[str]:
     if job.parallel and not job.kvm and job.cpus > host.cores():
         words += plugins.qemu_arguments("yield")
     return [*words, *job.qemu_arguments]
+
+
+def two_tiers(mebibytes: tuple[int, int], cpus: int = 1) -> tuple[str, ...]:
+    """Arguments for two nodes. The second has no CPU, and the firmware's table calls it slow."""
+    words = ["-machine", "hmat=on"]
+    for node, (latency, bandwidth) in enumerate([(10, "10G"), (100, "1G")]):
+        its_cpus = "" if node else f",cpus=0-{cpus - 1}"
+        words += ["-object", f"memory-backend-ram,id=m{node},size={mebibytes[node]}M"]
+        words += ["-numa", f"node,nodeid={node},memdev=m{node},initiator=0{its_cpus}"]
+        link = f"hmat-lb,initiator=0,target={node},hierarchy=memory,data-type=access"
+        words += ["-numa", f"{link}-latency,latency={latency}"]
+        words += ["-numa", f"{link}-bandwidth,bandwidth={bandwidth}"]
+    return tuple(words)

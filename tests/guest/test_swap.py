@@ -4,6 +4,8 @@ import itertools
 
 import pytest
 
+from strata import qemu
+
 MIB = 2**20
 
 
@@ -115,19 +117,6 @@ def test_advised_memory_goes_first(guest, advice):
     assert figures["swapped_in"] < 256
 
 
-def slow_second_node():
-    """Node 1 has no CPU, and the firmware's table calls it slow."""
-    words = ["-machine", "hmat=on"]
-    for node, (latency, bandwidth) in enumerate([(10, "10G"), (100, "1G")]):
-        cpus = "" if node else ",cpus=0"
-        words += ["-object", f"memory-backend-ram,id=m{node},size=192M"]
-        words += ["-numa", f"node,nodeid={node},memdev=m{node},initiator=0{cpus}"]
-        link = f"hmat-lb,initiator=0,target={node},hierarchy=memory,data-type=access"
-        words += ["-numa", f"{link}-latency,latency={latency}"]
-        words += ["-numa", f"{link}-bandwidth,bandwidth={bandwidth}"]
-    return tuple(words)
-
-
 def test_anon_is_demoted_without_swap(guest):
     figures = guest(
         """
@@ -139,7 +128,7 @@ def test_anon_is_demoted_without_swap(guest):
         report counted $(($(counter anon_p_evicted) + $(counter anon_i_evicted)))
         """,
         memory_bytes=384 * MIB,
-        qemu_arguments=slow_second_node(),
+        qemu_arguments=qemu.two_tiers((192, 192)),
     )
     assert figures["demoted"] > 1000
     assert figures["counted"] == 0
