@@ -9,7 +9,7 @@ ifdef LINUX
 export STRATA_LINUX := $(LINUX)
 endif
 
-.PHONY: compare results test smoke lint setup
+.PHONY: compare results test smoke debug configs soak lint setup
 
 compare: setup
 	$(BIN)/strata compare
@@ -24,6 +24,17 @@ test: lint
 smoke: setup
 	$(BIN)/strata build
 	$(BIN)/pytest -n auto --dist worksteal -m smoke
+
+debug: setup
+	$(BIN)/strata build --debug
+	$(BIN)/pytest -n auto --dist worksteal -m debug
+
+configs: setup
+	$(BIN)/pytest -rsP -m $@
+
+soak: setup
+	$(BIN)/python -m soak $(if $(MINUTES),--minutes $(MINUTES)) $(if $(SEED),--seed $(SEED)) \
+		--out "$(OUT)/soak"
 
 lint: setup
 	$(BIN)/ruff check .

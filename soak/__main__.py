@@ -1,0 +1,40 @@
+import secrets
+from collections import Counter
+from pathlib import Path
+
+import click
+
+from soak import rounds
+from strata import source
+from strata.cli.common import build_kernel, linux_option, messages
+from strata.errors import StrataError
+from strata.recipe import DEBUG
+
+ROUND_MINUTES = 15
+
+
+@click.command()
+@linux_option
+@click.option("--minutes", type=click.IntRange(1), default=60, help="Of load, without the boots.")
+@click.option("--seed", type=click.IntRange(0, 2**31), help="The first round's; by default random.")
+@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path))
+def main(linux: str | None, minutes: int, seed: int | None, out: Path) -> None:
+    """Soak the debug kernel, with a new boot and the next seed for each round."""
+    first = secrets.randbelow(10**6) if seed is None else seed
+    events: Counter[str] = Counter()
+    try:
+        kernel = build_kernel(source.get(linux, messages.print), DEBUG)
+        for number, start in enumerate(range(0, minutes, ROUND_MINUTES), first):
+            length = min(ROUND_MINUTES, minutes - start)
+            click.echo(f"Linux {kernel.release}, seed {number}, for {length} min")
+            events += rounds.run(kernel, number, 60 * length, out)
+    except StrataError as error:
+        raise click.ClickException(str(error)) from error
+
+    for name in rounds.EVENTS:
+        click.echo(f"{name:<24}{events[name]:>12,}")
+    if missing := [name for name in rounds.EVENTS if not events[name]]:
+        raise click.ClickException(f"nothing failed, but it never came to {', '.join(missing)}")
+
+
+main()

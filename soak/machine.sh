@@ -1,0 +1,67 @@
+# Setting the guest up, and running the lanes. A lane is a file of steps, one a line.
+
+set_up() {
+	carry_programs
+	mkdir -p /etc
+	echo root:x:0:0::/run:/bin/sh >/etc/passwd
+
+	mkswap /dev/vda >/dev/null
+	/programs/swapon -p 1 /dev/vda
+	mkswap /dev/vdb >/dev/null
+	/programs/swapon -p 1 /dev/vdb
+	/programs/mkfs.ext4 -q -b 4096 -E nodiscard,lazy_journal_init=1 /dev/vdc
+	mkdir /run/ext4 /run/shmem /run/huge-shmem
+	mount -o noinit_itable /dev/vdc /run/ext4
+	mount -t tmpfs -o size=1G tmpfs /run/shmem
+	mount -t tmpfs -o size=1G,huge=always tmpfs /run/huge-shmem
+	make_disk stream $((1024 * MiB))
+	make_disk faulty $((64 * MiB)) $(latency 2000)
+	make_disk rotten $((2 * MiB)) memory_backed=1
+
+	echo madvise >$THP/enabled
+	for size in 16 64 256; do
+		echo madvise >$THP/hugepages-${size}kB/enabled
+	done
+	echo 1 >/sys/kernel/mm/numa/demotion_enabled
+	make_cgroup top $((160 * MiB))
+}
+
+# lane NAME: until it is told to stop. A step that fails stops every lane.
+lane() {
+	local step
+	while [ ! -e /run/stop ] && read -r step; do
+		echo "$1: $step"
+		# In a shell of its own, since `set -e` does nothing inside a condition.
+		if ! sh -ec ". /lib.sh; . /job/steps.sh; LANE=$1; $step" </dev/null; then
+			echo "failed: $step" >&2
+			touch /run/failed /run/stop
+		fi
+	done <"/job/lane-$1"
+}
+
+# run_lanes SECONDS NAME...
+run_lanes() {
+	local seconds=$1 name lanes
+	shift
+	for name; do
+		lane "$name" &
+		lanes="$lanes $!"
+	done
+	until [ -e /run/stop ] || [ $((seconds -= 1)) -lt 0 ]; do
+		sleep 1
+	done
+	touch /run/stop
+	wait $lanes
+	[ ! -e /run/failed ]
+}
+
+report_events() {
+	cat /proc/vmstat /sys/kernel/mm/strata/stats 2>/dev/null | sed 's/^/event:/' >&3
+	sort /run/events | uniq -c | awk '{ print "event:" $2, $1 }' >&3
+	# Lockdep turns itself off when it runs out of room, too.
+	[ "$(field /proc/lockdep_stats debug_locks:)" = 1 ]
+}
+
+. /job/steps.sh
+: >/run/events
+set_up

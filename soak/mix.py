@@ -1,0 +1,79 @@
+"""What a seed stands for: the steps of each lane. They are functions of steps.sh."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+from random import Random
+
+LOAD_LANES = 3
+# More than a lane gets through in a round.
+STEPS_PER_LANE = 2000
+
+_REGIONS = ("anon", "huge", "ext4", "shmem", "huge-shmem")
+_STRESSORS = (
+    "--vm 2 --vm-bytes 48M",
+    "--mmap 1 --mmap-bytes 32M --mmap-file",
+    "--fork 1 --shm 1 --shm-bytes 2M --shm-objs 8",
+)
+
+
+def lanes(seed: int) -> dict[str, str]:
+    """A lane shuffles its steps, and makes all of them before it repeats one."""
+    random = Random(seed)
+    loads = list(islice(_repeat(_loads, random), LOAD_LANES * STEPS_PER_LANE))
+    steps = {f"load{lane}": loads[lane::LOAD_LANES] for lane in range(LOAD_LANES)}
+    for name, choices in (("engine", _engine), ("memory", _memory), ("swap", _swap)):
+        chosen = islice(_repeat(choices, random), STEPS_PER_LANE)
+        steps[name] = [f"{step}; sleep {random.randint(1, 4)}" for step in chosen]
+    return {name: "\n".join(each) + "\n" for name, each in steps.items()}
+
+
+def _repeat(choices: Callable[[Random], list[str]], random: Random) -> Iterator[str]:
+    while True:
+        steps = choices(random)
+        yield from random.sample(steps, len(steps))
+
+
+def _loads(random: Random) -> list[str]:
+    def run() -> str:
+        return f"{random.getrandbits(31)} {random.randint(15, 30)}"
+
+    def mangle(region: str) -> str:
+        limit = random.randint(16, 32)
+        return f"mangle {limit} {run()} {int(limit * random.uniform(1.2, 2))} {region}"
+
+    return [
+        *map(mangle, _REGIONS),
+        f"mangle 0 {run()} 96 {random.choice(_REGIONS)}",
+        *(f"fio_verify 48 {random.getrandbits(31)} {engine}" for engine in ("psync", "mmap")),
+        *(f"stress {random.randint(28, 40)} {run()} {options}" for options in _STRESSORS),
+        f"write_to_faulty_disk {random.randint(12, 32)}",
+    ]
+
+
+def _engine(random: Random) -> list[str]:
+    return [
+        f"visit_classic_lru {random.randint(0, 3)}",
+        f"switch_to {random.choice((1, 3, 7, 7))}",
+        f"set_heat {random.choice((0, 1, 1))}",
+        f"age_and_evict {random.randint(0, 1)}",
+        f"reclaim_proactively {random.randint(1, 16)}",
+        f"set_swappiness {random.choice((1, 60, 100, 200))}",
+        "check_invariants",
+    ]
+
+
+def _memory(random: Random) -> list[str]:
+    return [
+        "stream 512",
+        "compact",
+        f"cycle_memory {random.randint(0, 1)}",
+        f"fail_allocations {random.randint(2, 8)}",
+    ]
+
+
+def _swap(random: Random) -> list[str]:
+    return [
+        *(f"set_zswap {state}; sleep {random.randint(5, 15)}" for state in "YN"),
+        f"cycle_swap {random.choice(('vda', 'vdb'))}",
+        f"swap_to_rotten_disk {random.randint(2, 8)}",
+    ]

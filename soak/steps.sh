@@ -1,0 +1,176 @@
+# What a lane can do. The loads verify their data, and the disturbances get in their way.
+
+THP=/sys/kernel/mm/transparent_hugepage
+DEBUGFS=/sys/kernel/debug
+
+# For what /proc/vmstat does not count.
+event() {
+	echo "$1" >>/run/events
+}
+
+remove_cgroup() {
+	until rmdir "$CGROUPS/$1" 2>/dev/null; do
+		usleep 100000
+	done
+	event cgroup_removed
+}
+
+# limited MIB COMMAND [ARG...]: moves to a second cgroup on the way, and the first is removed.
+limited() {
+	local limit=$(($1 * MiB)) name=top/$LANE-$$ load pid
+	shift
+	make_cgroup $name-a $limit
+	make_cgroup $name-b $limit
+	inside $name-a sh -c 'touch "$0"; exec "$@"' /run/started-$$ "$@" &
+	load=$!
+	until rm /run/started-$$ 2>/dev/null; do
+		usleep 100000
+	done
+	sleep 10
+	until rmdir "$CGROUPS/$name-a" 2>/dev/null; do
+		for pid in $(cat "$CGROUPS/$name-a/cgroup.procs"); do
+			echo "$pid" 2>/dev/null >"$CGROUPS/$name-b/cgroup.procs" || true
+		done
+	done
+	wait $load
+	remove_cgroup $name-b
+}
+
+# Loads
+
+# mangle LIMIT_MIB SEED SECONDS MIB anon|huge|ext4|shmem|huge-shmem. A limit of 0 is none.
+mangle() {
+	local limit=$1 kind=$5
+	[ ! -d "/run/$kind" ] || kind=/run/$kind/$LANE
+	set -- /job/mangle "$2" "$3" "$4M" "$kind"
+	if [ "$limit" = 0 ]; then "$@"; else limited "$limit" "$@"; fi
+	event mangle_verified
+}
+
+# fio_verify LIMIT_MIB SEED psync|mmap
+fio_verify() {
+	limited "$1" /programs/fio --name="$LANE" --directory=/run/ext4 --unlink=1 --thread \
+		--size=$(($1 * 5 / 4))M --ioengine="$3" --rw=randwrite --bsrange=4k-256k --randseed="$2" \
+		--verify=crc32c --verify_fatal=1 --verify_state_save=0 --output=/dev/null
+	event fio_verified
+}
+
+# stress LIMIT_MIB SEED SECONDS OPTION...
+stress() {
+	local limit=$1 seed=$2 seconds=$3
+	shift 3
+	limited "$limit" /programs/stress-ng --verify --quiet --no-oom-adjust --oomable \
+		--temp-path /run/ext4 --seed "$seed" --timeout "$seconds" "$@"
+	event stress_ng_verified
+}
+
+# stream MIB: with no limit, so that kswapd and direct reclaim have work.
+stream() {
+	dd if=/dev/stream bs=1M count="$1" of=/dev/null 2>/dev/null
+}
+
+# write_to_faulty_disk LIMIT_MIB: one request in twenty fails, and so may the writer.
+write_to_faulty_disk() {
+	inject fail_make_request 5
+	echo 1 >/sys/block/faulty/make-it-fail
+	limited "$1" sh -c 'dd if=/dev/zero of=/dev/faulty bs=256k count=192 conv=fsync 2>/dev/null ||
+		echo disk_error >>/run/events'
+}
+
+# Disturbances
+
+# inject CAPABILITY PERCENT
+inject() {
+	echo 0 >$DEBUGFS/$1/verbose
+	echo -1 >$DEBUGFS/$1/times
+	echo "$2" >$DEBUGFS/$1/probability
+}
+
+# switch_to MASK: a value for lru_gen/enabled. The stock engines are left as they were booted.
+switch_to() {
+	[ "$STRATA" = off ] || echo "$1" >/sys/kernel/mm/lru_gen/enabled
+}
+
+visit_classic_lru() {
+	switch_to n
+	sleep "$1"
+	switch_to y
+}
+
+set_heat() {
+	[ "$STRATA" = off ] || echo "$1" >/sys/kernel/mm/strata/heat
+}
+
+check_invariants() {
+	[ "$STRATA" = off ] || [ "$(cat $DEBUGFS/strata/check)" = ok ]
+}
+
+# Each lruvec that was there a moment ago. The commands may lose a race, or find the engine off.
+age_and_evict() {
+	local lruvec
+	awk '$1 == "memcg" { id = $2 } $1 == "node" { node = $2; row = 0 }
+	     $1 ~ /^[0-9]+$/ && ++row == 4 { print id, node, $1 }' $DEBUGFS/lru_gen |
+		while read -r lruvec; do
+			echo "+ $lruvec 1 $1" >$DEBUGFS/lru_gen && event aged_by_command || true
+			echo "- ${lruvec% *} $((${lruvec##* } - 2)) 100 512" >$DEBUGFS/lru_gen || true
+		done 2>/dev/null
+}
+
+reclaim_proactively() {
+	[ "$CGROUP_VERSION" = 1 ] || echo "$1M" 2>/dev/null >$CGROUPS/memory.reclaim || true
+}
+
+compact() {
+	echo 1 >/proc/sys/vm/compact_memory
+}
+
+set_swappiness() {
+	echo "$1" >/proc/sys/vm/swappiness
+}
+
+set_zswap() {
+	echo "$1" >/sys/module/zswap/parameters/enabled
+}
+
+# A swapoff may find no room for what it reads back.
+cycle_swap() {
+	swapoff "/dev/$1" 2>/dev/null || return 0
+	event swapoff
+	/programs/swapon -p 1 "/dev/$1"
+}
+
+# Every write to this swap device fails, so its folios must stay in memory.
+swap_to_rotten_disk() {
+	local blocks=/sys/kernel/config/nullb/rotten/badblocks
+	if ! grep -q rotten /proc/swaps; then
+		mkswap /dev/rotten >/dev/null
+		echo +8-4095 >$blocks
+		/programs/swapon -p 2 /dev/rotten
+	fi
+	sleep "$1"
+	[ "$(awk '/rotten/ { print $4 }' /proc/swaps)" = 0 ] || event swap_write_error
+	swapoff /dev/rotten 2>/dev/null || return 0
+	echo -8-4095 >$blocks
+}
+
+# cycle_memory NODE: its movable block. A folio that is pinned can hold it up for ever.
+cycle_memory() {
+	local block=$(dirname "$(grep -lx Movable /sys/devices/system/node/node$1/memory[0-9]*/valid_zones)")
+	timeout 30 sh -c 'echo offline >"$0"' "$block/state" 2>/dev/null || true
+	[ "$(cat "$block/state")" = offline ] || return 0
+	event memory_offlined
+	sleep 2
+	echo online_movable >"$block/state"
+}
+
+# fail_allocations SECONDS: those that cannot reclaim, which include all that reclaim makes.
+fail_allocations() {
+	echo 0 >$DEBUGFS/fail_page_alloc/min-order
+	echo N >$DEBUGFS/fail_page_alloc/ignore-gfp-highmem
+	inject failslab 20
+	inject fail_page_alloc 20
+	sleep "$1"
+	inject failslab 0
+	inject fail_page_alloc 0
+	event allocations_failed
+}

@@ -1,0 +1,79 @@
+"""The engine and the files that it hooks compile cleanly, whatever is configured out."""
+
+import shutil
+import subprocess
+
+import pytest
+
+from strata import build, engine, host
+from strata.process import run_logged
+from strata.recipe import Recipe
+
+pytestmark = pytest.mark.configs
+
+# What else must go with an option, or else would select it again.
+WITHOUT = {
+    "MEMCG": ["MEMCG", "MEMCG_V1"],
+    "SWAP": ["SWAP"],
+    "NUMA": ["NUMA"],
+    "THP": ["TRANSPARENT_HUGEPAGE"],
+    "SMP": ["SMP"],
+    "STRATA_DEBUG": ["STRATA_DEBUG"],
+    "STRATA": ["STRATA"],
+}
+EVERYTHING = "CONFIG_KUNIT=y\nCONFIG_STRATA_KUNIT_TEST=y\nCONFIG_FTRACE=y\n"
+EVERYTHING += "CONFIG_ENABLE_DEFAULT_TRACERS=y\n"
+
+
+def compile_cleanly(linux, fragment, flavour="-checks", arguments=(), nm="nm"):
+    hooked = [f"{name[:-2]}.o" for name in engine.hooked_files(linux.series) if name[-2:] == ".c"]
+    with build.workspace(linux, Recipe(config=fragment), flavour, arguments) as here:
+        # Or what is up to date would not be looked at, and what is left out would linger.
+        shutil.rmtree(here.objects / "mm", ignore_errors=True)
+        run_logged([*here.make, "prepare"], here.log, "cannot prepare")
+        config = (here.objects / ".config").read_text()
+        targets = [name for name in hooked if "memcontrol" not in name or "_MEMCG=y" in config]
+        targets += ["mm/strata/"] * ("CONFIG_STRATA=y" in config)
+        said = run_logged([*here.make, "W=1", *targets], here.log, "it does not compile")
+        symbols = subprocess.check_output([nm, "-g", *here.objects.glob("mm/**/*.o")], text=True)
+
+    assert "  CC      mm/vmscan.o" in said
+    assert "warning" not in said.lower(), said
+    # As good as a link, for our own symbols.
+    rows = [line.split()[-2:] for line in symbols.splitlines() if " strata_" in line]
+    assert {name for kind, name in rows if kind == "U"} <= {n for kind, n in rows if kind != "U"}
+
+
+@pytest.mark.parametrize("option", WITHOUT)
+def test_without(linux, option):
+    compile_cleanly(linux, "".join(f"# CONFIG_{name} is not set\n" for name in WITHOUT[option]))
+
+
+def test_with_kunit_and_tracing(linux):
+    compile_cleanly(linux, EVERYTHING)
+
+
+def test_arm64(linux):
+    packages = ("gcc-aarch64-linux-gnu", "gcc-aarch64-linux-gnu", "aarch64-linux-gnu-gcc")
+    host.require([host.Need("aarch64-linux-gnu-gcc", packages)])
+    arguments = ["ARCH=arm64", "CROSS_COMPILE=aarch64-linux-gnu-"]
+    compile_cleanly(linux, "CONFIG_STRATA=y\n", "-arm64", arguments, "aarch64-linux-gnu-nm")
+
+
+def test_sparse(linux):
+    host.require([host.Need("sparse", ("sparse",) * 3)])
+    with build.workspace(linux, Recipe(config=EVERYTHING), "-checks") as here:
+
+        def findings():
+            command = [*here.make, "C=2", "mm/strata/", "mm/vmscan.o", "mm/workingset.o"]
+            said = run_logged(command, here.log, "sparse failed")
+            return [line for line in said.splitlines() if "strata" in line and ": " in line]
+
+        found = findings()
+        # The next use of the workspace restores this file.
+        with (here.tree / "mm/strata/stats.c").open("a") as file:
+            file.write("int strata_planted(int __user *p) { return *p; }\n")
+        if not any("noderef" in line for line in findings()):
+            assert linux.series.name != "6.12"
+            pytest.skip("this series passes over a sparse as old as the host's")
+    assert found == []
