@@ -1,5 +1,6 @@
 """The engine and the files that it hooks compile cleanly, whatever is configured out."""
 
+import re
 import shutil
 import subprocess
 
@@ -67,7 +68,7 @@ def test_sparse(linux):
         def findings():
             command = [*here.make, "C=2", "mm/strata/", "mm/vmscan.o", "mm/workingset.o"]
             said = run_logged(command, here.log, "sparse failed")
-            return [line for line in said.splitlines() if "strata" in line and ": " in line]
+            return re.findall(r"mm/strata/\S+:\d+: .*", said)
 
         found = findings()
         # The next use of the workspace restores this file.
