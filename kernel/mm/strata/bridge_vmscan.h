@@ -54,8 +54,9 @@ static unsigned int strata_shrink_list(struct lruvec *lruvec, struct list_head *
 /* Here an isolated folio cannot change its memcg. */
 void strata_vmscan_putback(const struct strata_request *req, struct list_head *folios)
 {
-	guard(spinlock_irq)(&req->lruvec->lru_lock);
+	strata_lock(req->lruvec);
 	move_folios_to_lru(req->lruvec, folios);
+	strata_unlock(req->lruvec);
 }
 
 static void strata_protection(struct strata_request *req, unsigned long *min, unsigned long *low)

@@ -71,8 +71,12 @@ static inline int strata_folio_referenced(struct folio *folio, struct mem_cgroup
 static inline pte_t *strata_map_ptes(struct mm_struct *mm, pmd_t *pmd, unsigned long addr,
 				     pmd_t *seen, spinlock_t **ptl)
 {
+	pte_t *pte;
+
 	*seen = pmdp_get_lockless(pmd);
-	return pte_offset_map_nolock(mm, pmd, addr, ptl);
+	/* This series does not tell sparse that a mapped table holds RCU. */
+	__cond_lock(RCU, pte = pte_offset_map_nolock(mm, pmd, addr, ptl));
+	return pte;
 }
 
 static inline int strata_folio_referenced(struct folio *folio, struct mem_cgroup *memcg,

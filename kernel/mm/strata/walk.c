@@ -179,14 +179,15 @@ static struct mm_struct *next_mm(struct lruvec *lruvec, bool first)
 {
 	struct lru_gen_mm_list *mms = strata_vmscan_mm_list(lruvec_memcg(lruvec));
 	struct list_head **cursor = &lruvec->mm_state.head;
-	struct mm_struct *mm;
+	struct mm_struct *mm = NULL;
 
-	guard(spinlock)(&mms->lock);
+	spin_lock(&mms->lock);
 	*cursor = first ? mms->fifo.next : (*cursor)->next;
-	if (*cursor == &mms->fifo)
-		return NULL;
-	mm = list_entry(*cursor, struct mm_struct, lru_gen.list);
-	mmgrab(mm);
+	if (*cursor != &mms->fifo) {
+		mm = list_entry(*cursor, struct mm_struct, lru_gen.list);
+		mmgrab(mm);
+	}
+	spin_unlock(&mms->lock);
 	return mm;
 }
 
