@@ -6,6 +6,7 @@
  * again. No folio changes its queue, so the active and inactive sizes stay put.
  */
 #include "folio.h"
+#include "trace.h"
 #include "walk.h"
 
 #define FOLIOS_PER_LOCK	256
@@ -79,6 +80,8 @@ static bool try_open_generation(struct lruvec *lruvec)
 int strata_age(struct lruvec *lruvec, unsigned long seq, unsigned int walk_flags)
 {
 	struct strata_state *state = strata_state(lruvec);
+	bool walk = IS_ENABLED(CONFIG_LRU_GEN_WALKS_MMU) && walk_flags &&
+		    (strata_caps() & STRATA_CAP_WALK);
 	int err = -EEXIST;
 
 	if (test_and_set_bit_lock(STRATA_AGING, &state->flags)) {
@@ -88,7 +91,7 @@ int strata_age(struct lruvec *lruvec, unsigned long seq, unsigned int walk_flags
 	if (seq != state->max_seq)
 		goto out;
 
-	if (IS_ENABLED(CONFIG_LRU_GEN_WALKS_MMU) && walk_flags && (strata_caps() & STRATA_CAP_WALK))
+	if (walk)
 		strata_walk(lruvec, walk_flags);
 
 	strata_lock(lruvec);
@@ -99,6 +102,7 @@ int strata_age(struct lruvec *lruvec, unsigned long seq, unsigned int walk_flags
 	}
 	strata_unlock(lruvec);
 	strata_count(STRATA_STAT_AGINGS, 1);
+	trace_strata_aging(lruvec, walk);
 	err = 0;
 out:
 	clear_bit_unlock(STRATA_AGING, &state->flags);

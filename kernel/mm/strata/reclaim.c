@@ -8,6 +8,7 @@
 #include <linux/sched/signal.h>
 
 #include "batch.h"
+#include "trace.h"
 #include "walk.h"
 
 /* Each priority above this one has been tried, and both types now pay alike. */
@@ -166,6 +167,7 @@ static bool run_batch(struct plan *plan)
 		.out.wanted = min3(plan->goal, plan->budget, (long)STRATA_BATCH_PAGES),
 	};
 
+	trace_strata_balance(plan->req, type, plan->weighed);
 	lru_add_drain();
 	strata_isolate(&batch);
 	strata_evict(&batch);

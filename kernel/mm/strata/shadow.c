@@ -6,6 +6,7 @@
 #include "bridge.h"
 #include "folio.h"
 #include "policy/token.h"
+#include "trace.h"
 
 static struct strata_token_format format __ro_after_init;
 
@@ -44,6 +45,7 @@ void *strata_eviction(struct folio *folio)
 	lruvec = folio_lruvec(folio);
 	type = &strata_state(lruvec)->types[folio_is_file_lru(folio)];
 	atomic_long_add(folio_nr_pages(folio), &type->inbox.evicted[origin]);
+	trace_strata_eviction(lruvec, folio, origin);
 
 	shadow.memcg_id = strata_shadow_id(lruvec_memcg(lruvec));
 	shadow.pgdat = lruvec_pgdat(lruvec);
@@ -125,6 +127,7 @@ void strata_refault(struct folio *folio, void *entry)
 		strata_count(STRATA_STAT_REFAULT_ORPHANED, nr_pages);
 		return;
 	}
+	trace_strata_admission(absence.lruvec, folio, &absence.ret);
 	report(&absence, nr_pages);
 	if (IS_ENABLED(CONFIG_MEMCG))
 		strata_heat_refault(absence.lruvec, absence.ret.distance, nr_pages);

@@ -20,6 +20,7 @@
 
 #include "bridge.h"
 #include "strata.h"
+#include "trace.h"
 
 #define MAX_FAILURES	5
 #define NR_SWEEPERS	48
@@ -264,6 +265,7 @@ static void begin_turn(struct sweep *sweep, struct lruvec *lruvec)
 					DEF_PRIORITY - sweep->req->priority);
 	sweeper->turn = strata_budget_grant(&tenant->credit, sweeper->size, priority);
 	strata_census_add(&sweeper->census, &tenant->heat, sweeper->size, sweeper->turn);
+	trace_strata_heat(lruvec, climate.rate, sweeper->turn);
 }
 
 static void continue_turn(struct sweep *sweep, struct lruvec *lruvec)
