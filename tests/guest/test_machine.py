@@ -1,5 +1,7 @@
 """Reclaim for a whole machine: it does as much as is needed, and then stops."""
 
+from statistics import fmean
+
 from strata.job import Engine
 
 MIB = 2**20
@@ -25,13 +27,15 @@ def test_a_runaway_is_killed_alone_and_stalls_no_longer_than_under_the_classic_l
         report stall $(sort -n -k 2 /run/laps | awk 'END { print $2 }')
         report swapped $(field /proc/vmstat pswpout)
     """
+    machine = {"may_kill": True, "memory_bytes": 128 * MIB}
     ours, classic = (
-        guest(script, may_kill=True, engine=engine, memory_bytes=128 * MIB)
+        [guest(script, engine=engine, seed=seed, **machine) for seed in range(1, 11)]
         for engine in (Engine.STRATA, Engine.CLASSIC)
     )
-    assert ours.oom_kills == 1
-    assert ours["swapped"] > 0.95 * 96 * 256
-    assert ours["stall"] <= classic["stall"]
+    assert {run.oom_kills for run in ours} == {1}
+    assert min(run["swapped"] for run in ours) > 0.95 * 96 * 256
+    # The longest stall varies fourfold from one boot to the next, so one pair says little.
+    assert fmean(run["stall"] for run in ours) <= fmean(run["stall"] for run in classic)
 
 
 def test_kswapd_sleeps_when_nothing_can_be_reclaimed(guest):
