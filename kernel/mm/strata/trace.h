@@ -171,15 +171,14 @@ TRACE_EVENT(strata_heat,
 			     __field(long, turn)
 			     __field(int, nid)
 			     __field(int, level)),
-	    TP_fast_assign(/* Another sweeper may be here, and a torn figure misleads only a reader. */
-			   struct strata_heat heat = data_race(strata_state(lruvec)->tenant.heat);
+	    TP_fast_assign(struct strata_heat *heat = &strata_state(lruvec)->tenant.heat;
 
 			   __entry->cgroup = strata_cgroup_id(lruvec);
 			   __entry->nid = lruvec_pgdat(lruvec)->node_id;
-			   __entry->level = heat.level;
-			   __entry->rate = strata_heat_rate(&heat);
+			   __entry->level = heat->level;
+			   __entry->rate = strata_heat_rate(heat);
 			   __entry->domain_rate = domain_rate;
-			   __entry->size = heat.size;
+			   __entry->size = heat->size;
 			   __entry->turn = turn;),
 	    TP_printk("cgroup=%llu nid=%d level=%s rate=%lu domain_rate=%lu size=%lu turn=%ld",
 		      __entry->cgroup, __entry->nid,
