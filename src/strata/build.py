@@ -53,7 +53,7 @@ def build(
     source: Source, on_object: Callable[[], None] = lambda: None, recipe: Recipe = WITH_STRATA
 ) -> Kernel:
     compiler = subprocess.run(["gcc", "--version"], capture_output=True, check=True).stdout
-    ours = engine.patch(source.series) if recipe.with_strata else ""
+    ours = engine.identity(source.series) if recipe.with_strata else ""
     inputs = [source.identity, ours + recipe.patch_hash, _config(source, recipe) + recipe.config]
     key = cache.digest([*inputs, compiler, *_KEPT.values()])
     entry = cache.entry(
@@ -77,7 +77,7 @@ def workspace(
         objects.mkdir(parents=True, exist_ok=True)
         log = new_log(root / "build.log")
         attach(source, recipe, tree, log)
-        _configure(make, objects, *_options(source, recipe), log)
+        _configure(make, objects, source, recipe, log)
         yield Workspace(make, tree, objects, log)
 
 
@@ -102,8 +102,10 @@ def _config(source: Source, recipe: Recipe) -> str:
 
 def _options(source: Source, recipe: Recipe) -> tuple[Options, Options]:
     """The options to ask for, and those among them that the kernel must take."""
-    labs = kconfig.parse(_config(source, recipe), LAB_CONFIG)
     users = kconfig.parse(recipe.config, "the fragment")
+    if recipe.base is not None:
+        return kconfig.parse(recipe.base, "the config") | users, users
+    labs = kconfig.parse(_config(source, recipe), LAB_CONFIG)
     if not recipe.with_strata:
         labs = {name: value for name, value in labs.items() if not name.startswith("CONFIG_STRATA")}
     # A fragment or another series may take away what some of the lab's options depend on.
@@ -112,12 +114,13 @@ def _options(source: Source, recipe: Recipe) -> tuple[Options, Options]:
     return labs, {name: value for name, value in labs.items() if value != "n"}
 
 
-def _configure(
-    make: list[str], objects: Path, wanted: Options, required: Options, log: Path
-) -> None:
+def _configure(make: list[str], objects: Path, source: Source, recipe: Recipe, log: Path) -> None:
     failure = "cannot configure the kernel"
+    wanted, required = _options(source, recipe)
     config = objects / ".config"
-    run_logged([*make, "tinyconfig"], log, failure)
+    config.unlink(missing_ok=True)
+    if recipe.base is None:
+        run_logged([*make, "tinyconfig"], log, failure)
     with config.open("a") as merged:
         merged.write(kconfig.render(wanted))
     run_logged([*make, "olddefconfig"], log, failure)

@@ -1,11 +1,15 @@
 """The engine's source, as files and as one patch."""
 
-import difflib
+import subprocess
+from itertools import chain
 from pathlib import Path
 
+from strata import cache
 from strata.series import Series
 
 ROOT = Path(__file__).parent / "kernel"
+# The options that a kernel needs to boot with Strata on.
+FRAGMENT = ROOT / "release/strata.config"
 
 
 def files() -> dict[str, str]:
@@ -29,12 +33,10 @@ def hooked_files(series: Series) -> list[str]:
 
 
 def patch(series: Series) -> str:
-    """The hooks and the engine, for `patch -p1`."""
-    added = (
-        line
-        for name, text in files().items()
-        for line in difflib.unified_diff([], text.splitlines(True), "/dev/null", f"b/{name}")
-    )
-    return f"Strata page reclaim for Linux {series.name}\n\n" + (
-        hooks(series).read_text() + "".join(added)
-    )
+    """The release patch. A shell script makes it, so that packagers need no Python."""
+    return subprocess.check_output(["sh", ROOT / "release/make-patch", series.name], text=True)
+
+
+def identity(series: Series) -> str:
+    """Changes whenever what is compiled does."""
+    return cache.digest([hooks(series).read_text(), *chain(*files().items())])

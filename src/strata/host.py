@@ -36,14 +36,14 @@ def _same(name: str, package: str | None = None) -> Need:
     return Need(name, (package or name,) * 3)
 
 
-def _links(flags: str) -> str:
+def links(flags: str) -> str:
     return f"echo 'int main(void) {{ return 0; }}' | gcc -xc - -o /dev/null {flags}"
 
 
 TO_BUILD = (
     *map(_same, ("gcc", "make", "flex", "bison", "bc", "perl", "patch", "rsync", "tar")),
     Need("xz", ("xz-utils", "xz", "xz")),
-    Need("libelf", ("libelf-dev", "elfutils-libelf-devel", "libelf"), _links("-lelf")),
+    Need("libelf", ("libelf-dev", "elfutils-libelf-devel", "libelf"), links("-lelf")),
 )
 TO_BOOT = (
     Need("qemu-system-x86_64", ("qemu-system-x86", "qemu-system-x86-core", "qemu-system-x86")),
@@ -52,7 +52,7 @@ TO_BOOT = (
         ("busybox-static", "busybox", "busybox"),
         'path=$(command -v busybox) && ! ldd "$path"',
     ),
-    Need("static libc", ("libc6-dev", "glibc-static", "glibc"), _links("-static")),
+    Need("static libc", ("libc6-dev", "glibc-static", "glibc"), links("-static")),
     _same("cpio"),
     _same("setpriv", "util-linux"),
 )

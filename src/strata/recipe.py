@@ -20,6 +20,8 @@ class Recipe:
     config: str = ""
     # With the kernel's own checks, KUnit and fault injection.
     debug: bool = False
+    # A whole config, to start from in place of the lab's.
+    base: str | None = None
 
     @property
     def patch_hash(self) -> str:

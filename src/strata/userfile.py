@@ -1,14 +1,18 @@
 """Reading the small files that users write."""
 
+import gzip
+import zlib
 from pathlib import Path
 
 from strata.errors import StrataError
 
 
-def read_bytes(path: Path, max_mebibytes: int) -> bytes:
+def read_bytes(path: Path, max_mebibytes: int, gzipped: bool = False) -> bytes:
     try:
-        with path.open("rb") as stream:
+        with gzip.open(path) if gzipped else path.open("rb") as stream:
             content = stream.read((max_mebibytes << 20) + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise StrataError(f"cannot unpack {path}: {error}") from error
     except OSError as error:
         raise StrataError(f"cannot read {path}: {error.strerror}") from error
     if len(content) > max_mebibytes << 20:
@@ -16,8 +20,8 @@ def read_bytes(path: Path, max_mebibytes: int) -> bytes:
     return content
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, gzipped: bool = False) -> str:
     try:
-        return read_bytes(path, 1).decode("utf-8-sig").replace("\r\n", "\n")
+        return read_bytes(path, 1, gzipped).decode("utf-8-sig").replace("\r\n", "\n")
     except UnicodeDecodeError as error:
         raise StrataError(f"{path} is not UTF-8 text; save it as UTF-8") from error

@@ -26,13 +26,24 @@ def test_unsupported_series():
     assert_refused(strata("patch", "--linux", "5.10"), "5.10 is not supported", "7.3")
 
 
-def test_patch_applies_and_gives_the_engine(linux, tmp_path):
-    for name in engine.hooked_files(linux.series):
+@pytest.mark.parametrize("apply", ["patch -p1 --fuzz=0", "git am --whitespace=error"])
+def test_patch_applies_and_gives_the_engine(linux, tmp_path, apply):
+    manual = "Documentation/admin-guide/mm"
+    for name in (*engine.hooked_files(linux.series), f"{manual}/index.rst"):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(linux.tree / name, tmp_path / name)
+    script = f"""git init -q; git config user.name test; git config user.email test@test.invalid
+        git add .; git commit -qm stock; {apply}"""
     patch = engine.patch(linux.series)
-    subprocess.run(["patch", "-p1", "--fuzz=0"], input=patch, text=True, cwd=tmp_path, check=True)
+    subprocess.run(["sh", "-ec", script], input=patch, text=True, cwd=tmp_path, check=True)
     assert {name: (tmp_path / name).read_text() for name in engine.files()} == engine.files()
+    assert "strata=off" in (tmp_path / manual / "strata.rst").read_text()
+    assert "   strata\n" in (tmp_path / manual / "index.rst").read_text()
+
+
+def test_the_script_refuses_an_unsupported_series():
+    script = ["sh", engine.ROOT / "release/make-patch", "5.10"]
+    assert_refused(subprocess.run(script, capture_output=True, text=True), "6.12 7.3")
 
 
 def test_checkpatch(linux, tmp_path):

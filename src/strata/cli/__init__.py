@@ -4,9 +4,10 @@ import signal
 import sys
 
 import click
+from click.shell_completion import shell_complete
 
-from strata import cache, engine, host, run, series, source
-from strata.cli import comparing
+from strata import cache, host, run, source
+from strata.cli import building, comparing, top
 from strata.cli.common import (
     ENGINE_NAMES,
     build_kernel,
@@ -32,13 +33,25 @@ def _guest_memory(text: str) -> int:
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="strata-reclaim")
 def strata() -> None:
-    """Build Linux with the Strata reclaim engine, and compare it with the stock LRUs."""
+    """Build Linux with the Strata reclaim engine, and compare it with the stock LRUs.
+
+    \b
+    Examples:
+      strata compare        the three engines, side by side in guests
+      strata build --deb    a kernel that you can install
+      strata top            what reclaim is doing on this machine
+    """
 
 
 @strata.command("doctor")
 @click.option("--install-command", is_flag=True, help="Print only the command, if one is needed.")
 def doctor_command(install_command: bool) -> None:
-    """Say what this machine lacks, and how to install it."""
+    """Say what this machine lacks, and how to install it.
+
+    \b
+    Example:
+      sh -c "$(strata doctor --install-command)"
+    """
     if not install_command:
         host.require(host.EVERYTHING)
         click.echo("Nothing is missing.")
@@ -46,20 +59,17 @@ def doctor_command(install_command: bool) -> None:
         click.echo(host.install_command(absent))
 
 
-@strata.command("patch")
-@click.option("--linux", metavar="SERIES", default=series.NEWEST_FIRST[0].name, show_default=True)
-def patch_command(linux: str) -> None:
-    """Print the engine and its hooks as one file for `patch -p1`."""
-    click.echo(engine.patch(series.named(linux)), nl=False)
+@strata.command("completion")
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion_command(shell: str) -> None:
+    """Print the script that completes commands in a shell.
 
-
-@strata.command("build")
-@linux_option
-@debug_option
-def build_command(linux: str | None, debug: bool) -> None:
-    """Build the lab's kernel, and print the path of its image."""
-    host.require(host.TO_BUILD)
-    click.echo(build_kernel(source.get(linux, messages.print), Recipe(debug=debug)).image)
+    \b
+    Examples:
+      eval "$(strata completion bash)"
+      strata completion fish >~/.config/fish/completions/strata.fish
+    """
+    shell_complete(strata, {}, "strata", "_STRATA_COMPLETE", f"{shell}_source")
 
 
 @strata.command("run", context_settings={"allow_interspersed_args": False})
@@ -93,6 +103,9 @@ def run_command(
     sys.exit(run.run_command(image, command, machine, sys.stdout.buffer, sys.stderr.buffer))
 
 
+strata.add_command(building.patch_command)
+strata.add_command(building.build_command)
+strata.add_command(top.top_command)
 strata.add_command(comparing.workloads_command)
 strata.add_command(comparing.compare_command)
 strata.add_command(comparing.report_command)

@@ -1,10 +1,11 @@
 """What the commands share: options, messages and the progress bar."""
 
 import click
+from click.shell_completion import CompletionItem
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-from strata import build
+from strata import build, series
 from strata.job import Engine
 from strata.recipe import WITH_STRATA, Recipe
 from strata.source import Source
@@ -13,10 +14,23 @@ ENGINE_NAMES = click.Choice([engine.value for engine in Engine])
 
 messages = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
+
+def complete_series(context: click.Context, option: click.Parameter, typed: str) -> list[str]:
+    return [each.name for each in series.NEWEST_FIRST if each.name.startswith(typed)]
+
+
+def _complete_source(
+    context: click.Context, option: click.Parameter, typed: str
+) -> list[CompletionItem]:
+    names = [CompletionItem(name) for name in complete_series(context, option, typed)]
+    return names or [CompletionItem(typed, type="dir")]
+
+
 linux_option = click.option(
     "--linux",
     metavar="SERIES|PATH",
     envvar="STRATA_LINUX",
+    shell_complete=_complete_source,
     help="A supported series, or a source tree.  [default: the newest series to be had]",
 )
 debug_option = click.option(

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import click
+from click.shell_completion import CompletionItem
 
 from strata import cache, compare, contenders, host, programs, results, source, table, verdicts
 from strata import report as reporting
@@ -36,10 +37,22 @@ RUNS_TO_JUDGE = 3
 REGRESSION_STATUS = 3
 
 
+def _complete_workload(
+    context: click.Context, argument: click.Parameter, typed: str
+) -> list[CompletionItem]:
+    names = [CompletionItem(name) for name in known.builtin() if name.startswith(typed)]
+    return names or [CompletionItem(typed, type="file")]
+
+
 @click.command("workloads")
-@click.argument("names", metavar="[NAME|FILE.toml]...", nargs=-1)
+@click.argument("names", metavar="[NAME|FILE.toml]...", nargs=-1, shell_complete=_complete_workload)
 def workloads_command(names: tuple[str, ...]) -> None:
-    """List the workloads, with their parameters, needs and run times."""
+    """List the workloads, with their parameters, needs and run times.
+
+    \b
+    Example:
+      strata workloads fio my.toml
+    """
     chosen = {name: loading.load(known.locate(name)) for name in names} or known.load_all()
     for name, workload in chosen.items():
         click.echo(printable(f"{name}: {workload.summary}"))
@@ -117,7 +130,9 @@ def _cost(workload: Workload) -> str:
 )
 @click.option("--json", "as_json", is_flag=True, help="Print every result instead of the table.")
 @timeout_option
-@click.argument("requests", metavar="[WORKLOAD[:KEY=VALUE,...]]...", nargs=-1)
+@click.argument(
+    "requests", metavar="[WORKLOAD[:KEY=VALUE,...]]...", nargs=-1, shell_complete=_complete_workload
+)
 def compare_command(
     linux: str | None,
     engine_names: tuple[str, ...],
@@ -220,6 +235,10 @@ def report_command(folders: tuple[Path, ...]) -> None:
     """Write report.html into the first DIR, and print a table for a cover letter.
 
     Each DIR is the --out of a comparison, from this machine or another.
+
+    \b
+    Example:
+      strata report run1 >table.txt
     """
     # matplotlib takes a second to load, which no other command should pay.
     from strata.report import page

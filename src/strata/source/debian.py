@@ -15,9 +15,14 @@ KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 def fetch(series: Series, into: Path, log: Path) -> Path | None:
     """Return the source tarball, or None if the archive lacks the series."""
     package = f"linux-source-{series.name}"
+    return extract(series, package, f"usr/src/{package}.tar.xz", into, log)
+
+
+def extract(series: Series, package: str, member: str, into: Path, log: Path) -> Path | None:
+    """Put one file of a package in `into`. Returns None if the series' suite lacks the package."""
     with tempfile.TemporaryDirectory(dir=into) as name:
         scratch = Path(name)
-        source = f"{_mirror(log)} {series.debian_suite} main"
+        source = f"{mirror(log)} {series.debian_suite} main"
         options = apt.private(scratch, f"deb [signed-by={KEYRING} target=Packages] {source}\n")
         run_logged(
             ["apt-get", *options, "--error-on=any", "update"],
@@ -32,10 +37,10 @@ def fetch(series: Series, into: Path, log: Path) -> Path | None:
         )
         (deb,) = scratch.glob("*.deb")
         run_logged(["dpkg-deb", "-x", deb, scratch], log, f"cannot unpack {deb.name}")
-        return (scratch / "usr/src" / f"{package}.tar.xz").rename(into / "linux.tar.xz")
+        return (scratch / member).rename(into / Path(member).name)
 
 
-def _mirror(log: Path) -> str:
+def mirror(log: Path) -> str:
     """The system's own mirror: the one that serves its release."""
     release = platform.freedesktop_os_release().get("VERSION_CODENAME")
     fields = "$(REPO_URI) $(RELEASE) $(COMPONENT) $(ORIGIN)"

@@ -42,7 +42,7 @@ class Case:
 def locate(name: str) -> Path:
     if name.lower().endswith(".toml"):
         return Path(name).expanduser()
-    known = _builtin()
+    known = builtin()
     if name not in known:
         raise StrataError(
             f"there is no workload {name!r}; there are {', '.join(known)}, and your own FILE.toml"
@@ -51,10 +51,10 @@ def locate(name: str) -> Path:
 
 
 def load_all() -> dict[str, Workload]:
-    return {name: loading.load(path) for name, path in _builtin().items()}
+    return {name: loading.load(path) for name, path in builtin().items()}
 
 
-def _builtin() -> dict[str, Path]:
+def builtin() -> dict[str, Path]:
     return {path.stem: path for path in sorted(DIRECTORY.glob("*.toml"))}
 
 
@@ -62,7 +62,7 @@ def parse(request: str, scale: float = 1) -> Iterator[Case]:
     """The cases of NAME[:KEY=VALUE,...] or FILE.toml[:KEY=VALUE,...]. A sweep is several."""
     name, _, rest = request.partition(":")
     # A file's name may have a colon in it.
-    if name not in _builtin() and (file := re.fullmatch(r"(?is)(.*?\.toml)(?::(.*))?", request)):
+    if name not in builtin() and (file := re.fullmatch(r"(?is)(.*?\.toml)(?::(.*))?", request)):
         name, rest = file[1], file[2] or ""
     path = locate(name)
     workload = loading.load(path)

@@ -1,0 +1,94 @@
+"""`strata patch` and `strata build`."""
+
+import shlex
+import tempfile
+from pathlib import Path
+
+import click
+from rich.text import Text
+
+from strata import deb, engine, host, series, source
+from strata.cli.common import build_kernel, complete_series, debug_option, linux_option, messages
+from strata.recipe import Recipe
+
+
+@click.command("patch")
+@click.option(
+    "--linux",
+    metavar="SERIES",
+    default=series.NEWEST_FIRST[0].name,
+    show_default=True,
+    shell_complete=complete_series,
+)
+@click.option("--fragment", is_flag=True, help="Print the config options that go with the patch.")
+def patch_command(linux: str, fragment: bool) -> None:
+    """Print the engine as one patch, for `git am` or `patch -p1`.
+
+    \b
+    Examples:
+      strata patch --linux 6.12 | git -C ~/linux am
+      strata patch --fragment >strata.config
+    """
+    wanted = series.named(linux)
+    click.echo(engine.FRAGMENT.read_text() if fragment else engine.patch(wanted), nl=False)
+
+
+@click.command("build")
+@linux_option
+@debug_option
+@click.option("--deb", "as_packages", is_flag=True, help="Make Debian packages instead.")
+@click.option(
+    "--config",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The packages' kernel config.  [default: the running kernel's]",
+)
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, writable=True, path_type=Path),
+    help="Where the packages go.  [default: the current directory]",
+)
+def build_command(
+    linux: str | None, debug: bool, as_packages: bool, config: Path | None, out: Path | None
+) -> None:
+    """Build the lab's kernel or Debian packages, and print where they are.
+
+    It installs nothing, and leaves the boot loader alone.
+
+    \b
+    Examples:
+      strata build --linux 6.12 --debug
+      strata build --deb --config my.config --out packages
+    """
+    if as_packages and debug:
+        raise click.UsageError("--debug is for the lab's kernel; with --deb, edit the config")
+    if not as_packages and (config or out):
+        raise click.UsageError("--config and --out go with --deb")
+    if as_packages:
+        _package(linux, config or deb.running_config(), (out or Path()).absolute())
+    else:
+        host.require(host.TO_BUILD)
+        click.echo(build_kernel(source.get(linux, messages.print), Recipe(debug=debug)).image)
+
+
+def _package(linux: str | None, config_path: Path, out: Path) -> None:
+    config = deb.read_config(config_path)
+    host.require(deb.needs(config))
+    out.mkdir(parents=True, exist_ok=True)
+    # Not after hours of building.
+    tempfile.TemporaryFile(dir=out).close()
+    tree = source.get(linux, messages.print)
+    messages.print(f"Packaging Linux {tree.series.name} with Strata, from {config_path}")
+    for option in deb.absent_keys(config, tree):
+        messages.print(f"Leaving out {option}: there is no {config[option]}")
+    with messages.status("Configuring") as status:
+        made = deb.package(tree, config, out, lambda line: status.update(Text(line.strip()[:70])))
+
+    click.echo("\n".join(map(str, made)))
+    names = " ".join(path.name.partition("_")[0] for path in made)
+    messages.print(
+        f"Nothing has been installed. To install beside your present kernel:\n"
+        f"  sudo apt install {shlex.join(map(str, made))}\n"
+        f"Then reboot and choose it. It is not signed, so Secure Boot will refuse it.\n"
+        f"To go back, boot it with strata=off, or boot your present kernel and run:\n"
+        f"  sudo apt purge {names}"
+    )

@@ -1,0 +1,89 @@
+"""`strata top`."""
+
+import math
+import shutil
+import sys
+import time
+
+import click
+
+from strata.top import screen, view
+from strata.top.monitor import Monitor
+
+
+@click.command("top")
+@click.option("--once", is_flag=True, help="Watch for one interval, print a table and exit.")
+@click.option("--json", "as_json", is_flag=True, help="The same, as one line of JSON.")
+@click.option(
+    "--prometheus", is_flag=True, help="The same, for node_exporter's textfile collector."
+)
+@click.option(
+    "--age",
+    is_flag=True,
+    help="Have the kernel scan page tables and open a generation at each refresh. Needs root.",
+)
+@click.option(
+    "--interval",
+    type=click.FloatRange(0.1, 86400),
+    default=2,
+    show_default=True,
+    metavar="SECONDS",
+    help="Between refreshes.",
+)
+@click.option(
+    "--window",
+    "windows",
+    type=click.IntRange(1, 86400),
+    multiple=True,
+    default=(10, 60, 600),
+    show_default=True,
+    metavar="SECONDS",
+    help="Show what was used within so long; may be repeated.",
+)
+@click.option("--sort", type=click.Choice(list(view.SORT_KEYS)), default="size", show_default=True)
+@click.option("--filter", "text", default="", metavar="TEXT", help="Only paths with TEXT in them.")
+def top_command(
+    once: bool,
+    as_json: bool,
+    prometheus: bool,
+    age: bool,
+    interval: float,
+    windows: tuple[int, ...],
+    sort: str,
+    text: str,
+) -> None:
+    """Watch this machine's working sets and reclaim, by cgroup.
+
+    It works under Strata, MGLRU and the classic LRU, and only reads unless --age is given.
+
+    \b
+    Examples:
+      strata top --sort refault
+      strata top --age --once --filter postgres
+      strata top --prometheus >strata.tmp && mv strata.tmp strata.prom
+    """
+    if as_json and prometheus:
+        raise click.UsageError("choose one of --json and --prometheus")
+    if math.isnan(interval):
+        raise click.BadParameter("it is not a number", param_hint="--interval")
+    if age and interval >= max(windows):
+        raise click.UsageError("with --age, a --window must be longer than the --interval")
+    monitor = Monitor(sorted(set(windows)), age)
+    if sys.stdin.isatty() and sys.stdout.isatty() and not (once or as_json or prometheus):
+        screen.show(monitor, interval, screen.Choices(sort, text))
+        return
+
+    monitor.sample()
+    time.sleep(interval)
+    snapshot = monitor.sample()
+    rows = view.choose(snapshot.rows, sort, text)
+    if as_json or prometheus:
+        # Its library takes long to load, which no other command should pay.
+        from strata.top import export
+
+        render = export.as_json if as_json else export.as_prometheus
+        click.echo(render(snapshot, rows).rstrip("\n").encode())
+    else:
+        width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+        lines = view.heading(snapshot, len(rows), sort) + view.table(rows, snapshot.windows, width)
+        click.echo("\n".join(lines))

@@ -1,0 +1,130 @@
+"""Debian packages of a kernel with Strata, from the user's own config. Nothing is installed."""
+
+import platform
+import re
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from strata import build, cache, engine, host, kconfig, userfile
+from strata.errors import StrataError
+from strata.host import Need
+from strata.kconfig import Options
+from strata.process import run_logged
+from strata.recipe import Recipe
+from strata.source import Source
+
+LOCAL_VERSION = "-strata"
+
+OPENSSL = Need("libssl", ("libssl-dev", "openssl-devel", "openssl"), host.links("-lcrypto"))
+PAHOLE = Need("pahole", ("dwarves", "dwarves", "pahole"))
+_TO_PACKAGE = (
+    Need("dpkg-buildpackage", ("dpkg-dev", "dpkg-dev", "dpkg")),
+    Need("dh", ("debhelper",) * 3),
+    Need("g++", ("build-essential", "gcc-c++", "gcc")),
+    Need("libdw", ("libdw-dev", "elfutils-devel", "libelf"), host.links("-ldw")),
+    Need("depmod", ("kmod",) * 3),
+    Need("cpio", ("cpio",) * 3),
+    OPENSSL,
+)
+# Without pahole, kconfig would drop BTF and say nothing. The others would fail hours in.
+_FOR_OPTION = {
+    "CONFIG_DEBUG_INFO_BTF": PAHOLE,
+    "CONFIG_MODULE_SIG": Need("openssl", ("openssl",) * 3),
+    "CONFIG_MODULE_COMPRESS_ZSTD": Need("zstd", ("zstd",) * 3),
+    "CONFIG_KERNEL_ZSTD": Need("zstd", ("zstd",) * 3),
+    "CONFIG_KERNEL_LZ4": Need("lz4", ("lz4",) * 3),
+    "CONFIG_KERNEL_LZO": Need("lzop", ("lzop",) * 3),
+}
+# A distribution's config names key files that only its own builders have.
+_KEY_FILES = (
+    "CONFIG_MODULE_SIG_KEY",
+    "CONFIG_SYSTEM_TRUSTED_KEYS",
+    "CONFIG_SYSTEM_REVOCATION_KEYS",
+)
+# The text of the BUILD_BUG_ON_MSG in lists.c.
+_NO_FLAG_BITS = "two spare bits"
+
+
+def running_config() -> Path:
+    places = (Path(f"/boot/config-{platform.release()}"), Path("/proc/config.gz"))
+    for place in places:
+        if place.exists():
+            return place
+    raise StrataError(f"there is no {places[0]} and no {places[1]}: name a config with --config")
+
+
+def read_config(path: Path) -> Options:
+    """Refuses a config that can be seen not to hold Strata without a kernel tree."""
+    text = userfile.read_text(path, gzipped=path.suffix == ".gz")
+    options = kconfig.parse(text, path)
+    if not options:
+        raise StrataError(f"{path} sets no options, so it is not a kernel's config")
+    heading = re.search(r"^# Linux/(\w+) ", text, re.MULTILINE)
+    architecture = heading[1] if heading else "x86"
+    says_32_bit = options.get("CONFIG_64BIT") == "n" or options.get("CONFIG_X86_32") == "y"
+    if says_32_bit or architecture == "i386":
+        raise StrataError(f"{path} is for a 32-bit kernel, and Strata needs a 64-bit one")
+    if architecture not in ("x86", "x86_64"):
+        raise StrataError(f"{path} is for {architecture}, and --deb builds only for x86-64")
+    return options
+
+
+def needs(config: Options) -> list[Need]:
+    chosen = (need for option, need in _FOR_OPTION.items() if config.get(option) == "y")
+    return list(dict.fromkeys([*host.TO_BUILD, *_TO_PACKAGE, *chosen]))
+
+
+def absent_keys(config: Options, source: Source) -> list[str]:
+    """The options that name a key file which is not there. They go back to their defaults."""
+    paths = {name: config.get(name, "").strip('"') for name in _KEY_FILES}
+    return [
+        name
+        for name, path in paths.items()
+        # The build makes this one itself.
+        if path != "certs/signing_key.pem"
+        and not path.startswith("pkcs11:")
+        and not (source.tree / path).exists()
+    ]
+
+
+def package(
+    source: Source, config: Options, out: Path, on_line: Callable[[str], None]
+) -> list[Path]:
+    """Returns the image's package, and the headers' if the config has modules."""
+    ours = f'CONFIG_LOCALVERSION="{LOCAL_VERSION}"\n# CONFIG_LOCALVERSION_AUTO is not set\n'
+    dropped = absent_keys(config, source)
+    base = kconfig.render({name: value for name, value in config.items() if name not in dropped})
+    recipe = Recipe(config=engine.FRAGMENT.read_text() + ours, base=base)
+    with build.workspace(source, recipe, "-deb") as here:
+        require_flag_bits(here)
+        made = here.objects.parent
+        for stale in made.glob("linux-*"):
+            stale.unlink()
+        cache.require_space(made, 2)
+        variables = {
+            "DEB_BUILD_PROFILES": "pkg.linux-upstream.nokerneldbg",
+            "KDEB_SOURCENAME": "linux-upstream",
+            "PATH": host.search_path(),
+        }
+        # Its list of build dependencies is by package name, and `needs` has covered it.
+        command = [*here.make, "DPKG_FLAGS=--no-check-builddeps", "bindeb-pkg"]
+        run_logged(command, here.log, "the packages did not build", None, on_line, variables)
+        # linux-libc-dev would replace the system's own.
+        wanted = [*made.glob("linux-image-*.deb"), *made.glob("linux-headers-*.deb")]
+        return [Path(shutil.move(each, out / each.name)) for each in wanted]
+
+
+def require_flag_bits(here: build.Workspace) -> None:
+    """Only the compiler knows how many are left, so ask it before the long build."""
+    try:
+        run_logged([*here.make, "mm/strata/lists.o"], here.log, "the engine does not compile")
+    except StrataError as error:
+        if _NO_FLAG_BITS not in str(error):
+            raise
+        raise StrataError(
+            "the config leaves too few bits in a folio's flags: Strata needs two beside MGLRU's"
+            " three. Unset CONFIG_MAXSMP and lower CONFIG_NODES_SHIFT, or unset"
+            " CONFIG_NUMA_BALANCING",
+            here.log,
+        ) from error

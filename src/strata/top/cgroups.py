@@ -1,0 +1,111 @@
+"""Each memory cgroup's counters. Like the kernel's, they include its descendants."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
+TYPES = ("anon", "file")
+HEAT_LEVELS = ("cold", "warm", "hot")
+
+_COUNTERS = rb"((?:in)?active_(?:anon|file)|workingset_refault\w*|pgsteal(?:_anon|_file)?) (\d+)"
+# They open with a newline, and not with ^, since a literal is found several times faster.
+_V1_LINE = re.compile(rb"\ntotal_" + _COUNTERS)
+_V2_LINE = re.compile(rb"\n" + _COUNTERS)
+_VMSTAT_LINE = re.compile(rb"\n(?:nr_)?" + _COUNTERS)
+_AVERAGE = re.compile(rb"avg10=([\d.]+)")
+_LEVEL = re.compile(rb"level=(\w+)")
+
+
+@dataclass(frozen=True)
+class Hierarchy:
+    path: Path
+    version: int
+
+    @property
+    def is_whole(self) -> bool:
+        """False in a container, where the top is not the machine's root cgroup."""
+        if self.version == 1:
+            return (self.path / "release_agent").exists()
+        return not (self.path / "cgroup.type").exists()
+
+
+@dataclass(frozen=True)
+class Counters:
+    """None is a figure that this kernel does not give."""
+
+    # By type, in bytes.
+    size: dict[str, int]
+    active: dict[str, int]
+    # Since the cgroup was made, in pages.
+    reclaimed: int | None
+    refaulted: int | None
+    # The share of the last ten seconds in which some tasks, and all, waited for memory.
+    pressure: tuple[float, float] | None
+    heat: str | None
+
+
+def find_hierarchy(root: Path) -> Hierarchy | None:
+    for line in (root / "proc/self/mounts").read_bytes().splitlines():
+        _, place, kind, options, *_ = line.split(b" ")
+        place = re.sub(rb"\\([0-7]{3})", lambda octal: bytes([int(octal[1], 8)]), place)
+        path = root / os.fsdecode(place).lstrip("/")
+        if kind == b"cgroup" and b"memory" in options.split(b","):
+            return Hierarchy(path, 1)
+        if kind == b"cgroup2" and b"memory" in read(f"{path}/cgroup.controllers").split():
+            return Hierarchy(path, 2)
+    return None
+
+
+def read(path: str) -> bytes:
+    """Empty if the file has gone, is not ours to read, or is switched off."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.readall()
+    except OSError:
+        return b""
+
+
+def read_all(root: Path, hierarchy: Hierarchy | None) -> dict[str, Counters]:
+    """By path. Where the kernel has no figures for the root cgroup, the machine's stand in."""
+    found = dict(_descend(hierarchy)) if hierarchy else {}
+    if "/" not in found or (hierarchy and hierarchy.is_whole):
+        counts = _parse(_VMSTAT_LINE, read(f"{root}/proc/vmstat"))
+        heat = found["/"].heat if "/" in found else None
+        found["/"] = _counters(counts, PAGE_BYTES, read(f"{root}/proc/pressure/memory"), heat)
+    return found
+
+
+def _descend(hierarchy: Hierarchy) -> Iterator[tuple[str, Counters]]:
+    top = str(hierarchy.path)
+    line = _V1_LINE if hierarchy.version == 1 else _V2_LINE
+    # os.walk passes over a directory that has gone.
+    for directory, children, _ in os.walk(top):
+        if counts := _parse(line, read(f"{directory}/memory.stat")):
+            # On each node it has a level of its own.
+            levels = map(bytes.decode, _LEVEL.findall(read(f"{directory}/memory.strata_heat")))
+            heat = max(levels, key=HEAT_LEVELS.index, default=None)
+            pressure = read(f"{directory}/memory.pressure")
+            yield directory.removeprefix(top) or "/", _counters(counts, 1, pressure, heat)
+        elif directory != top:
+            children.clear()
+
+
+def _parse(line: re.Pattern[bytes], text: bytes) -> dict[str, int]:
+    return {name.decode(): int(value) for name, value in line.findall(b"\n" + text)}
+
+
+def _counters(counts: dict[str, int], unit: int, pressure: bytes, heat: str | None) -> Counters:
+    def total(name: str) -> int | None:
+        parts = [counts[key] for key in (f"{name}_anon", f"{name}_file") if key in counts]
+        return counts.get(name, sum(parts) if parts else None)
+
+    active = {kind: unit * counts.get(f"active_{kind}", 0) for kind in TYPES}
+    size = {kind: active[kind] + unit * counts.get(f"inactive_{kind}", 0) for kind in TYPES}
+    averages = [float(each) for each in _AVERAGE.findall(pressure)]
+    some_and_full = (averages[0], averages[1]) if averages else None
+    return Counters(
+        size, active, total("pgsteal"), total("workingset_refault"), some_and_full, heat
+    )

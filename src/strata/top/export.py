@@ -1,0 +1,72 @@
+"""A snapshot for other programs."""
+
+import json
+import os
+from collections.abc import Sequence
+
+from prometheus_client import CollectorRegistry, Gauge, generate_latest
+
+from strata.top.cgroups import HEAT_LEVELS, TYPES
+from strata.top.monitor import Row, Snapshot
+
+_PRESSURE_KINDS = ("some", "full")
+
+
+def as_json(snapshot: Snapshot, rows: Sequence[Row]) -> str:
+    cgroups = [_record(row) for row in rows]
+    return json.dumps({"engine": snapshot.engine, "notes": snapshot.notes, "cgroups": cgroups})
+
+
+def _record(row: Row) -> dict[str, object]:
+    counters = row.counters
+    types = {
+        kind: {
+            "bytes": counters.size[kind],
+            "active_bytes": counters.active[kind],
+            "working_set_bytes": row.working_set and row.working_set[kind],
+        }
+        for kind in TYPES
+    }
+    pressure = counters.pressure and dict(zip(_PRESSURE_KINDS, counters.pressure, strict=True))
+    return {
+        "path": row.path,
+        **types,
+        "heat": counters.heat,
+        "reclaimed_pages_per_second": row.reclaim_rate,
+        "refaulted_pages_per_second": row.refault_rate,
+        "pressure_percent": pressure,
+    }
+
+
+def as_prometheus(snapshot: Snapshot, rows: Sequence[Row]) -> str:
+    """A figure that cannot be had has no sample."""
+    registry = CollectorRegistry()
+
+    def gauge(name: str, meaning: str, *labels: str) -> Gauge:
+        return Gauge(name, meaning, labels, namespace="strata", registry=registry)
+
+    gauge("engine_info", "The engine in charge.", "engine").labels(snapshot.engine).set(1)
+    size = gauge("memory_bytes", "Evictable memory.", "cgroup", "type")
+    active = gauge("active_bytes", "Active memory.", "cgroup", "type")
+    used = gauge("working_set_bytes", "Used within the window.", "cgroup", "type", "window_seconds")
+    heat = gauge("heat_level", "0 is cold, 1 warm and 2 hot.", "cgroup")
+    reclaimed = gauge("reclaimed_pages_per_second", "Over the interval.", "cgroup")
+    refaulted = gauge("refaulted_pages_per_second", "Over the interval.", "cgroup")
+    pressure = gauge("pressure_ratio", "Time stalled, of the last 10 seconds.", "cgroup", "kind")
+
+    for row in rows:
+        # The format is UTF-8, and a name need not be.
+        name = os.fsencode(row.path).decode(errors="backslashreplace")
+        for kind in TYPES:
+            size.labels(name, kind).set(row.counters.size[kind])
+            active.labels(name, kind).set(row.counters.active[kind])
+            for seconds, amount in row.working_set[kind].items() if row.working_set else ():
+                used.labels(name, kind, seconds).set(amount)
+        if row.counters.heat:
+            heat.labels(name).set(HEAT_LEVELS.index(row.counters.heat))
+        for metric, rate in ((reclaimed, row.reclaim_rate), (refaulted, row.refault_rate)):
+            if rate is not None:
+                metric.labels(name).set(rate)
+        for kind, percent in zip(_PRESSURE_KINDS, row.counters.pressure or (), strict=False):
+            pressure.labels(name, kind).set(percent / 100)
+    return generate_latest(registry).decode()
