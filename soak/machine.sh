@@ -41,13 +41,13 @@ lane() {
 
 # run_lanes SECONDS NAME...
 run_lanes() {
-	local seconds=$1 name lanes
+	local end=$(($(date +%s) + $1)) name lanes
 	shift
 	for name; do
 		lane "$name" &
 		lanes="$lanes $!"
 	done
-	until [ -e /run/stop ] || [ $((seconds -= 1)) -lt 0 ]; do
+	until [ -e /run/stop ] || [ "$(date +%s)" -gt $end ]; do
 		sleep 1
 	done
 	touch /run/stop
