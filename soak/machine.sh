@@ -10,6 +10,8 @@ set_up() {
 	mkswap /dev/vdb >/dev/null
 	/programs/swapon -p 1 /dev/vdb
 	/programs/mkfs.ext4 -q -b 4096 -E nodiscard,lazy_journal_init=1 /dev/vdc
+	# 7.3 reads megabytes around each fault on this disk, and one step would take a whole round.
+	readahead vdc 128
 	mkdir /run/ext4 /run/shmem /run/huge-shmem
 	mount -o noinit_itable /dev/vdc /run/ext4
 	mount -t tmpfs -o size=1G tmpfs /run/shmem

@@ -51,17 +51,19 @@ mangle() {
 fio_verify() {
 	limited "$1" /programs/fio --name="$LANE" --directory=/run/ext4 --unlink=1 --thread \
 		--size=$(($1 * 5 / 4))M --ioengine="$3" --rw=randwrite --bsrange=4k-256k --randseed="$2" \
+		--io_size=$(($1 / 2))M --fadvise_hint=0 \
 		--verify=crc32c --verify_fatal=1 --verify_state_save=0 --output=/dev/null
 	event fio_verified
 }
 
 # stress LIMIT_MIB SEED SECONDS OPTION...
 stress() {
-	local limit=$1 seed=$2 seconds=$3
+	local limit=$1 seed=$2 seconds=$3 status=0
 	shift 3
 	limited "$limit" /programs/stress-ng --verify --quiet --no-oom-adjust --oomable \
-		--temp-path /run/ext4 --seed "$seed" --timeout "$seconds" "$@"
-	event stress_ng_verified
+		--temp-path /run/ext4 --seed "$seed" --timeout "$seconds" "$@" || status=$?
+	# 3 says that a stressor got no resources to start with. A mismatch is 2.
+	[ $status = 3 ] || { [ $status = 0 ] && event stress_ng_verified; }
 }
 
 # stream MIB: with no limit, so that kswapd and direct reclaim have work.
