@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import geometric_mean
 
-from bench import cases, ideal, tables
+from bench import cases, ideal, tables, top
 from bench.lab import ENGINES, STOCK, Lab, Measured, without
 from bench.tables import markdown, misses, own, ratio
+from strata.job import Engine
 from strata.report import plots
 from strata.results import Result
 from strata.workloads import trace
@@ -235,11 +236,22 @@ def many_cgroups(lab: Lab) -> str:
     return tables.by_engine("Cgroups", lab.compare("heat", cases.MANY_CGROUPS), columns)
 
 
+def top_refresh(lab: Lab) -> str:
+    rows = []
+    for name in ENGINES:
+        times = [
+            f"{each:.2f}" for each in top.refresh_seconds(Engine(name), lab.out / "top" / name)
+        ]
+        rows.append([name, *times, "-"][:3])
+    return markdown(["Engine", "Refresh, s", "With `--age`, s"], rows)
+
+
 SECTIONS: dict[str, Callable[[Lab], str]] = {
     section.__name__: section
     for section in (
         *(traces, textbook, sizes, mapped, large, held_out, lts),
         *(applications, node_heat, compile_sweep, costs, locks, rules, aging),
         *(swappiness, dirty_writer, aging_oom, hot_tenant, role_swap, equal_tenants, many_cgroups),
+        top_refresh,
     )
 }
