@@ -9,7 +9,7 @@ ifdef LINUX
 export STRATA_LINUX := $(LINUX)
 endif
 
-.PHONY: compare results test smoke debug configs soak lint setup
+.PHONY: compare results test smoke debug configs planted selftests system soak lint setup
 
 compare: setup
 	$(BIN)/strata compare
@@ -29,7 +29,7 @@ debug: setup
 	$(BIN)/strata build --debug
 	$(BIN)/pytest -n auto --dist worksteal -m debug
 
-configs: setup
+configs planted selftests system: setup
 	$(BIN)/pytest -rsP -m $@
 
 soak: setup

@@ -1,14 +1,17 @@
 """The engine and the files that it hooks compile cleanly, whatever is configured out."""
 
+import lzma
 import re
 import shutil
 import subprocess
 
 import pytest
 
-from strata import build, engine, host
+from strata import build, deb, engine, host
+from strata.errors import StrataError
 from strata.process import run_logged
 from strata.recipe import Recipe
+from strata.source import debian
 
 pytestmark = pytest.mark.configs
 
@@ -26,12 +29,13 @@ EVERYTHING = "CONFIG_KUNIT=y\nCONFIG_STRATA_KUNIT_TEST=y\nCONFIG_FTRACE=y\n"
 EVERYTHING += "CONFIG_ENABLE_DEFAULT_TRACERS=y\n"
 
 
-def compile_cleanly(linux, fragment, flavour="-checks", arguments=(), nm="nm"):
+def compile_cleanly(linux, fragment, flavour="-checks", arguments=(), nm="nm", base=None):
     hooked = [f"{name[:-2]}.o" for name in engine.hooked_files(linux.series) if name[-2:] == ".c"]
-    with build.workspace(linux, Recipe(config=fragment), flavour, arguments) as here:
+    with build.workspace(linux, Recipe(config=fragment, base=base), flavour, arguments) as here:
         # Or what is up to date would not be looked at, and what is left out would linger.
         shutil.rmtree(here.objects / "mm", ignore_errors=True)
-        run_logged([*here.make, "prepare"], here.log, "cannot prepare")
+        # The kernel's own build tools may warn, so they are made apart.
+        run_logged([*here.make, "W=1", "prepare"], here.log, "cannot prepare")
         config = (here.objects / ".config").read_text()
         targets = [name for name in hooked if "memcontrol" not in name or "_MEMCG=y" in config]
         targets += ["mm/strata/"] * ("CONFIG_STRATA=y" in config)
@@ -52,6 +56,35 @@ def test_without(linux, option):
 
 def test_with_kunit_and_tracing(linux):
     compile_cleanly(linux, EVERYTHING)
+
+
+@pytest.fixture(scope="module")
+def debians_config(linux, tmp_path_factory):
+    host.require([deb.OPENSSL, deb.PAHOLE])
+    here = tmp_path_factory.mktemp("config")
+    package = f"linux-config-{linux.series.name}"
+    member = f"usr/src/{package}/config.amd64_none_amd64.xz"
+    packed = debian.extract(linux.series, package, member, here, here / "log")
+    return lzma.decompress(packed.read_bytes()).decode()
+
+
+def test_debians_full_config(linux, debians_config):
+    assert debians_config.count("=m\n") > 3000
+    compile_cleanly(linux, engine.FRAGMENT.read_text(), "-debian", base=debians_config)
+
+
+def test_too_few_flag_bits_are_refused(linux, debians_config):
+    recipe = Recipe(config=engine.FRAGMENT.read_text(), base=debians_config)
+    with build.workspace(linux, recipe, "-debian") as here:
+        # As another patch might. No stock config for 7.3 on x86-64 is tighter than Debian's.
+        header = here.tree / "include/linux/page-flags.h"
+        stock, last = header.read_text(), "\t__NR_PAGEFLAGS,\n"
+        header.write_text(stock.replace(last, f"\tPG_one, PG_two,\n{last}"))
+        try:
+            with pytest.raises(StrataError, match="too few bits"):
+                deb.require_flag_bits(here)
+        finally:
+            header.write_text(stock)
 
 
 def test_arm64(linux):
