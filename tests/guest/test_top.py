@@ -43,16 +43,12 @@ def top(guest, script, *runs, **machine):
     return [view | {each["path"]: each for each in view["cgroups"]} for view in views]
 
 
-@pytest.mark.parametrize(
-    ("engine", "version"), [(Engine.STRATA, 2), (Engine.STRATA, 1), (Engine.MGLRU, 2)]
-)
-def test_a_known_working_set_and_what_is_left_without_root(guest, engine, version):
-    runs = ("--age --window 1", "nobody", "")
-    aged, unprivileged = top(guest, KNOWN_SET, *runs, engine=engine, cgroup_version=version)
+@pytest.mark.parametrize("engine", [Engine.STRATA, Engine.MGLRU])
+def test_a_known_working_set_and_what_is_left_without_root(guest, engine):
+    aged, unprivileged = top(guest, KNOWN_SET, "--age --window 1", "nobody", "", engine=engine)
     assert aged["engine"] == engine
     for path in ("/outer", "/outer/in ner"):
         for kind, size, used in (("anon", 64, 24), ("file", 48, 12)):
-            print(path, kind, aged[path][kind])
             assert aged[path][kind]["working_set_bytes"]["1"] == pytest.approx(used * MIB, rel=0.1)
             assert unprivileged[path][kind]["bytes"] == pytest.approx(size * MIB, rel=0.1)
             assert unprivileged[path][kind]["working_set_bytes"] is None
@@ -86,3 +82,13 @@ def test_cgroups_that_come_and_go(guest):
     """
     views = top(guest, script, *["--age --interval 0.1"] * 4)
     assert [view["engine"] for view in views] == ["strata"] * 4
+
+
+def test_cgroup_v1_is_shown_and_aged_where_the_kernel_can(guest, linux):
+    command = f"{PYTHON} -c {shlex.join([TOP, '', '--age --window 1'])} 2>&1 || true"
+    first, *_, last = guest(KNOWN_SET + command, cgroup_version=1).stdout.splitlines()
+    assert json.loads(first)["cgroups"][1]["file"]["bytes"] == 48 * MIB
+    if linux.series.name == "6.12":
+        assert json.loads(last)["cgroups"][1]["file"]["working_set_bytes"]["1"] == 12 * MIB
+    else:
+        assert "cannot age a cgroup on v1" in last

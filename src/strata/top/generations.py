@@ -52,8 +52,9 @@ def read(lru_gen: Path) -> list[Lruvec]:
     return lruvecs
 
 
-def age(lru_gen: Path, lruvecs: Iterable[Lruvec]) -> None:
-    """Have the kernel scan each one's page tables, and open a generation."""
+def age(lru_gen: Path, lruvecs: Iterable[Lruvec]) -> list[Lruvec]:
+    """Have the kernel scan page tables and open generations. Returns those that it cannot find."""
+    unknown = []
     with lru_gen.open("wb", buffering=0) as commands:
         for each in lruvecs:
             # Anon too, even with no swap; and every page table, not only the likely ones.
@@ -61,9 +62,11 @@ def age(lru_gen: Path, lruvecs: Iterable[Lruvec]) -> None:
             try:
                 commands.write(command.encode())
             except OSError as error:
-                # Reclaim has aged it since, or the cgroup has gone.
-                if error.errno not in (errno.EEXIST, errno.EINVAL):
+                if error.errno == errno.EINVAL:
+                    unknown.append(each)
+                elif error.errno != errno.EEXIST:  # Reclaim has aged it since.
                     raise
+    return unknown
 
 
 def working_sets(lruvecs: Iterable[Lruvec], windows: Sequence[int]) -> dict[str, WorkingSet]:

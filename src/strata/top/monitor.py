@@ -84,7 +84,7 @@ class Monitor:
         else:
             try:
                 if self._aging:
-                    generations.age(self._lru_gen, generations.read(self._lru_gen))
+                    self._age()
                 return generations.read(self._lru_gen), None
             except PermissionError:
                 reason = "debugfs needs root, and no kernel lockdown"
@@ -93,6 +93,15 @@ class Monitor:
         if self._aging:
             raise StrataError(f"--age cannot work with ages here: {reason}")
         return [], reason
+
+    def _age(self) -> None:
+        unknown = generations.age(self._lru_gen, generations.read(self._lru_gen))
+        if not self._hierarchy or self._hierarchy.version != 1:
+            return
+        # One that has gone is no matter. But 7.3 looks ids up among v2's cgroups alone.
+        top = self._hierarchy.path
+        if any(each.memcg_id and Path(f"{top}{each.path}").exists() for each in unknown):
+            raise StrataError("--age cannot work here: this kernel cannot age a cgroup on v1")
 
     def _notes(self, engine: Engine, no_ages: str | None, top: Counters) -> list[str]:
         notes = []
