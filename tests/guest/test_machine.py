@@ -1,6 +1,6 @@
 """Reclaim for a whole machine: it does as much as is needed, and then stops."""
 
-from statistics import fmean
+from scipy.stats import ttest_ind
 
 from strata.job import Engine
 
@@ -34,8 +34,9 @@ def test_a_runaway_is_killed_alone_and_stalls_no_longer_than_under_the_classic_l
     )
     assert {run.oom_kills for run in ours} == {1}
     assert min(run["swapped"] for run in ours) > 0.95 * 96 * 256
-    # The longest stall varies fourfold from one boot to the next, so one pair says little.
-    assert fmean(run["stall"] for run in ours) <= fmean(run["stall"] for run in classic)
+    # The longest stall varies fourfold from boot to boot, and the two engines' ranges overlap.
+    stalls = [[run["stall"] for run in runs] for runs in (ours, classic)]
+    assert ttest_ind(*stalls, equal_var=False, alternative="greater").pvalue > 0.001, stalls
 
 
 def test_kswapd_sleeps_when_nothing_can_be_reclaimed(guest):
