@@ -142,3 +142,12 @@ def test_the_kernels_statistics_keep_their_meanings(guest):
     assert figures["isolated"] == 0
     # Each restored page is a stall of at least the disk's 100 microseconds.
     assert figures["stalled"] > 100 * figures["restore"]
+
+
+def test_a_cgroup_with_no_memory_controller_does_not_stand_for_its_parent(guest):
+    figures = guest("""
+        make_cgroup a; mkdir $CGROUPS/a/b; seq=$(max_seq a)
+        if echo "+ $(stat -c %i $CGROUPS/a/b) 0 $seq" >$LRU_GEN; then false; fi
+        report aged $(($(max_seq a) - seq))
+    """)
+    assert figures["aged"] == 0

@@ -90,6 +90,11 @@ static int parse(struct command *cmd, char *line)
 		memcg = strata_memcg_get(id);
 	if (mem_cgroup_disabled() ? id : !memcg)
 		return -EINVAL;
+	/* A cgroup with no memory controller may have led to its ancestor. */
+	if (mem_cgroup_id(memcg) != id) {
+		mem_cgroup_put(memcg);
+		return -EINVAL;
+	}
 	cmd->lruvec = mem_cgroup_lruvec(memcg, NODE_DATA(nid));
 	return 0;
 }
