@@ -39,7 +39,7 @@ def test_without_a_fault_both_loads_pass(kernel, debug_kernel, tmp_path):
 
 def test_a_leaked_counter(linux, tmp_path):
     kernel = planted(linux, "aging.c", "\tif (!older->nr_pages)\n", "\tif (!older->nr_pages++)\n")
-    with pytest.raises(StrataError, match="counter differs"):
+    with pytest.raises(StrataError, match=r"WARNING: .*check\.c"):
         vm.boot(kernel.image, RECLAIM, tmp_path)
 
 
@@ -54,5 +54,6 @@ def test_a_skipped_lock(linux, tmp_path):
 
 
 def test_dropped_throttling(linux, tmp_path):
-    wait = "\treclaim_throttle(lruvec_pgdat(batch->req->lruvec), VMSCAN_THROTTLE_WRITEBACK);\n"
-    assert kills_of_a_dirty_writer(planted(linux, "throttle.c", wait, ""), tmp_path) > 0
+    # The flusher's wakeup goes too: with the wait alone gone, vmscan's own waits save the writer.
+    kernel = planted(linux, "throttle.c", "!strata_uses(STRATA_FLUSH_AND_THROTTLE)", "true")
+    assert kills_of_a_dirty_writer(kernel, tmp_path) > 0
