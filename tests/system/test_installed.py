@@ -42,7 +42,7 @@ def test_every_command_works(kernel, linux, tmp_path, origin, monkeypatch):
     small = "trace:pattern=loop,scale=0.05,limit=4M"
     assert "mglru" in strata("compare", small, "--out", "results")
     assert "strata" in strata("report", "results")
-    assert "<svg" in (tmp_path / "results/report.html").read_text()
+    assert "data:image/svg+xml" in (tmp_path / "results/report.html").read_text()
     assert json.loads(strata("top", "--json", "--interval", "0.1"))["cgroups"]
     assert "complete" in strata("completion", "bash")
     assert used == set(cli.strata.commands)
