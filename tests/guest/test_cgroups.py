@@ -117,6 +117,21 @@ def test_low_gives_way_before_a_kill_and_min_does_not(guest):
     assert (figures["killed"], figures.oom_kills) == ("yes", 1)
 
 
+def test_siblings_share_the_loss_when_low_gives_way(guest):
+    figures = guest("""
+        make_cgroup top 80M; make_cgroup top/greedy
+        for name in first second third; do
+            plain_disk $name 20; make_cgroup top/$name; echo 24M >$CGROUPS/top/$name/memory.low
+            inside top/$name workset open /dev/$name 20M touch 0 20M sh "touch /run/$name" hold &
+            wait_for /run/$name
+        done
+        inside top/greedy workset anon 48M touch 0 48M
+        for name in first second third; do report $name $(usage top/$name); done
+    """)
+    assert max(figures.values()) < 12 * MIB
+    assert min(figures.values()) > 9 * MIB
+
+
 def test_a_removed_cgroup_leaves_its_cache_reclaimable(guest):
     figures = guest("""
         make_cgroup p; plain_disk data 96; exec 4</dev/data

@@ -155,8 +155,11 @@ void strata_vmscan_account(const struct strata_request *req, struct strata_outco
 
 static unsigned long strata_goal(struct scan_control *sc)
 {
-	/* kswapd's count runs on from round to round, and from cgroup to cgroup. */
-	if (current_is_kswapd())
+	/*
+	 * These walks start at the same cgroup each time, and go on to the last.
+	 * If they shared one goal, the first cgroups would pay for all the others.
+	 */
+	if (current_is_kswapd() || sc->memcg_full_walk)
 		return sc->nr_to_reclaim;
 	if (sc->nr_reclaimed < sc->nr_to_reclaim)
 		return sc->nr_to_reclaim - sc->nr_reclaimed;
