@@ -63,7 +63,8 @@ make_zram() {
 	swapon /dev/zram0
 }
 
-# make_swap SIZE MICROSECONDS: swap on a disk in RAM.
+# make_swap SIZE MICROSECONDS: swap on a disk in RAM. A write to it needs a free page above the
+# min watermark, so it can deadlock a guest that is short as a whole, under any engine.
 make_swap() {
 	make_disk swap "$1" memory_backed=1 $(latency "$2")
 	mkswap /dev/swap >/dev/null

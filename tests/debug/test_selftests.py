@@ -30,7 +30,8 @@ ON_THE_PLAIN_KERNEL = {
 
 # They make their files in the current directory, and need those to be page cache.
 SET_UP = """
-    make_swap $((768 * MiB)) 0
+    # test_zswap raises the watermarks above free memory, where a disk in RAM cannot be written.
+    make_zram $((768 * MiB))
     make_disk work $((2048 * MiB)) memory_backed=1; make_ext4 work
     ifconfig lo up
     echo madvise >/sys/kernel/mm/transparent_hugepage/enabled

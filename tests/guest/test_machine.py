@@ -80,6 +80,21 @@ def test_kswapd_stops_near_the_high_watermark(guest):
     assert figures["most"] < figures["high"] + 2 * 256
 
 
+def test_watermarks_raised_above_free_memory_are_met_by_swapping(guest):
+    figures = guest(
+        WATERMARKS
+        + """
+        make_zram $((256 * MiB))
+        workset anon 160M touch 0 160M sh 'touch /run/ready' hold &
+        wait_for /run/ready; report before $(free_pages)
+        echo 110000 >/proc/sys/vm/min_free_kbytes; workset anon 4M touch 0 4M
+        report after $(free_pages); report min $(watermark min)
+        """,
+        memory_bytes=256 * MIB,
+    )
+    assert figures["before"] < figures["min"] < figures["after"]
+
+
 def test_slab_gives_way_to_a_burst_of_anon(guest):
     figures = guest(
         """
