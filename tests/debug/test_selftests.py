@@ -66,7 +66,9 @@ def programs(linux):
         run_logged([*make, tree, "headers"], log, "cannot make the headers")
         for folder, names in (("cgroup", CGROUP), ("mm", MM)):
             here = tree / "tools/testing/selftests" / folder
-            run_logged([*make, here, *(here / name for name in names)], log, "no selftests")
+            # OUTPUT has no default in a make that runs under another.
+            targets = [f"OUTPUT={here}", *(here / name for name in names)]
+            run_logged([*make, here, *targets], log, "no selftests")
             for name in names:
                 (here / name).rename(entry / name)
         subprocess.run(["rm", "-r", tree], check=True)
