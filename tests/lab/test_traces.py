@@ -8,13 +8,14 @@ from strata import patterns, traces
 from strata.errors import StrataError
 
 
+# A case's bytes are in its name, on which parallel workers must agree. So gzip gets a fixed time.
 @pytest.mark.parametrize(
     ("name", "content", "options"),
     [
         ("plain", b"7\n3\n7\n", {}),
         ("windows.txt", b"\xef\xbb\xbf7\r\n3\r\n7", {}),
         ("separators", b"# mine\n\n 7 \n*\n3\n\n7\n*\n", {}),
-        ("a.gz", gzip.compress(b"7\n3\n7\n"), {}),
+        ("a.gz", gzip.compress(b"7\n3\n7\n", mtime=0), {}),
         ("a.XZ", lzma.compress(b"7\n3\n7\n"), {}),
         ("a.csv", b"time,op,lbn\n1,2a,7\n2,28,3\n,,\n3,28,7\n", {}),
         ("error.csv", b"time,lbn\n#N/A,7\n2,3\n3,7\n", {}),
@@ -42,7 +43,7 @@ def test_forms_of_one_trace(tmp_path, name, content, options):
         ("ragged.csv", b"time,block\n1,2\n3\n", "line 3 has 1 columns"),
         ("binary", b"\0\0\xff\xfe", "format=u32be"),
         ("endless", b"1" * 100_000, "too long"),
-        ("cut.gz", gzip.compress(b"1\n" * 999)[:-12], "cannot read"),
+        ("cut.gz", gzip.compress(b"1\n" * 999, mtime=0)[:-12], "cannot read"),
         ("not.xz", b"1\n2\n", "cannot read"),
     ],
 )
