@@ -12,7 +12,7 @@ from strata import cache, initramfs, qemu
 from strata.errors import StrataError
 from strata.job import Job
 
-POLL_SECONDS = 0.1
+POLL_SECONDS = 0.02
 
 _KERNEL_COMPLAINT = re.compile(
     r"WARNING:|BUG:|kernel BUG|Oops|Kernel panic|general protection|UBSAN:"

@@ -43,8 +43,9 @@ def test_each_engine_is_what_it_says(engine, expected):
 
 
 def test_a_panic_is_reported(kernel, tmp_path):
+    job = Job("echo 1 >/proc/sys/vm/panic_on_oom; workset anon 1G touch 0 1G", memory_bytes=2**27)
     with pytest.raises(StrataError, match=r"(?s)Kernel panic.*console\.log"):
-        vm.boot(kernel.image, Job("echo 1 >/proc/sys/vm/panic_on_oom; tail /dev/zero"), tmp_path)
+        vm.boot(kernel.image, job, tmp_path)
 
 
 @pytest.mark.parametrize(
