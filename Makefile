@@ -9,7 +9,7 @@ ifdef LINUX
 export STRATA_LINUX := $(LINUX)
 endif
 
-.PHONY: compare results test smoke debug configs planted selftests system soak lint setup
+.PHONY: compare results test hooks smoke debug configs planted selftests system soak lint setup
 
 compare: setup
 	$(BIN)/strata compare
@@ -21,9 +21,9 @@ test: lint
 	$(BIN)/strata build
 	$(BIN)/pytest -n auto --dist worksteal
 
-smoke: setup
+hooks smoke: setup
 	$(BIN)/strata build
-	$(BIN)/pytest -n auto --dist worksteal -m smoke
+	$(BIN)/pytest -n auto --dist worksteal -m $@
 
 debug: setup
 	$(BIN)/strata build --debug

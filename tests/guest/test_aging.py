@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.hooks
+
 MIB = 2**20
 
 # After "+", what it found young is in the generation that it closed.

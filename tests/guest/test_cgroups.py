@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.hooks
+
 MIB = 2**20
 SIZES = (1, 2, 4, 8, 16)
 

@@ -1,5 +1,7 @@
 import pytest
 
+pytestmark = pytest.mark.hooks
+
 
 @pytest.mark.parametrize(("limit", "cgroup"), [("12M", 2), ("32M", 2), ("12M", 1), ("32M", 1)])
 def test_a_writer_to_a_slow_disk_survives(workload, limit, cgroup):

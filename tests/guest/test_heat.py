@@ -76,6 +76,7 @@ def test_a_hot_tenant_gives_way_before_anyone_is_killed(guest):
 # A cgroup's count of its slab takes up to two seconds to catch up.
 @pytest.mark.parametrize("pause", [0, 3])
 @pytest.mark.parametrize("engine", HEATED)
+@pytest.mark.hooks
 def test_a_cgroup_with_only_slab_is_shrunk(guest, engine, pause):
     figures = guest(
         f"PAUSE={pause}"
@@ -96,6 +97,7 @@ def test_a_cgroup_with_only_slab_is_shrunk(guest, engine, pause):
     assert figures["after"] < figures["before"] / 4
 
 
+@pytest.mark.hooks
 def test_each_of_two_nodes_has_its_heat(guest):
     numa = [
         word

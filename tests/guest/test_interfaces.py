@@ -9,6 +9,8 @@ import pytest
 
 from strata.job import Engine
 
+pytestmark = pytest.mark.hooks
+
 MIB = 2**20
 
 

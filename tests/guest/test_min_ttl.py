@@ -1,3 +1,5 @@
+import pytest
+
 MIB = 2**20
 TTL = "echo {} >/sys/kernel/mm/lru_gen/min_ttl_ms\n"
 
@@ -7,6 +9,7 @@ THRASH = """
 """
 
 
+@pytest.mark.hooks
 def test_thrashing_is_killed_only_if_asked(guest):
     assert guest(THRASH, memory_bytes=128 * MIB) == {}
     figures = guest(TTL.format(5000) + THRASH, may_kill=True, memory_bytes=128 * MIB)

@@ -10,6 +10,7 @@ QUARTER = "scale=0.25,limit=16M,latency=0"
 
 
 @pytest.mark.parametrize("pattern", ["zipf", "scan", "shift"])
+@pytest.mark.hooks
 def test_reads_fewer_pages_than_mglru(workload, pattern):
     request = f"trace:pattern={pattern},{QUARTER}"
     assert workload(request).pages_read < workload(request, Engine.MGLRU).pages_read

@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.hooks
+
 
 @pytest.mark.parametrize("cgroup", [1, 2])
 def test_racing_reclaimers_cause_no_kill(workload, cgroup):

@@ -42,6 +42,7 @@ def test_cache_is_still_reclaimed_at_swappiness_200(guest):
     assert figures["severe"] < 20
 
 
+@pytest.mark.hooks
 def test_limits_on_swapping(guest, linux):
     figures = guest("""
         plain_disk data 64
@@ -107,6 +108,7 @@ def test_slow_swap_is_waited_for(guest):
 
 
 @pytest.mark.parametrize("advice", ["cold", "free"])
+@pytest.mark.hooks
 def test_advised_memory_goes_first(guest, advice):
     figures = guest(f"""
         make_zram $((64 * MiB)); make_cgroup a; echo 0 >/proc/sys/vm/page-cluster
@@ -117,6 +119,7 @@ def test_advised_memory_goes_first(guest, advice):
     assert figures["swapped_in"] < 256
 
 
+@pytest.mark.hooks
 def test_anon_is_demoted_without_swap(guest):
     figures = guest(
         """

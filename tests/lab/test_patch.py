@@ -27,6 +27,7 @@ def test_unsupported_series():
 
 
 @pytest.mark.parametrize("apply", ["patch -p1 --fuzz=0", "git am --whitespace=error"])
+@pytest.mark.hooks
 def test_patch_applies_and_gives_the_engine(linux, tmp_path, apply):
     manual = "Documentation/admin-guide/mm"
     for name in (*engine.hooked_files(linux.series), f"{manual}/index.rst"):
