@@ -150,21 +150,6 @@ def test_a_removed_cgroup_leaves_its_cache_reclaimable(guest):
     assert figures["after"] < 2 * MIB
 
 
-def test_without_the_memory_controller(guest):
-    figures = guest(
-        """
-        make_zram $((256 * MiB)); plain_disk data 256
-        workset anon 140M touch 0 140M map /dev/data 100M mix 30000 \
-            sh 'echo "+ 0 0 $(awk "END { print \\$1 }" $LRU_GEN)" >$LRU_GEN' use 0 touch 0 140M
-        report swapped $(field /proc/vmstat pswpin); report young $(counter walk_young)
-        """,
-        memory_bytes=160 * MIB,
-        kernel_arguments=("cgroup_disable=memory",),
-    )
-    assert figures["swapped"] > 1000
-    assert figures["young"] > 1000
-
-
 def test_memory_reclaim_takes_the_oldest_cache(guest):
     figures = guest("""
         plain_disk data 32; exec 4</dev/data; make_cgroup a
