@@ -13,8 +13,8 @@ SWAP_AGE_AND_SWITCH = """
     make_zram $((256 * MiB)); plain_disk data 256
     workset anon 140M touch 0 140M map /dev/data 100M mix 30000 \
         sh 'echo "+ 0 0 $(awk "END { print \\$1 }" $LRU_GEN)" >$LRU_GEN' use 0 touch 0 140M \
+        sh 'report swapped $(field /proc/vmstat pswpin); report young $(counter walk_young)' \
         sh 'echo n >$ENABLED' touch 0 20M sh 'echo y >$ENABLED; check' touch 0 140M
-    report swapped $(field /proc/vmstat pswpin); report young $(counter walk_young)
 """
 
 
