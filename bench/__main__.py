@@ -6,7 +6,7 @@ import click
 from bench import document
 from bench.lab import Lab
 from bench.sections import SECTIONS
-from strata.errors import StrataError
+from strata.system.errors import StrataError
 
 PAGE = Path(__file__).parent.parent / "docs/results.md"
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from strata.errors import StrataError
+from strata.system.errors import StrataError
 
 END = "<!-- end -->"
 

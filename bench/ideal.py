@@ -5,7 +5,7 @@ import tempfile
 import libcachesim
 import numpy as np
 
-from strata.patterns import Pages
+from strata.workloads.patterns import Pages
 
 POLICIES = {
     "Belady": libcachesim.Belady,

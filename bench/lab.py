@@ -10,8 +10,9 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from bench.cases import Cases
-from strata import engine, verdicts
-from strata.results import Result
+from strata.comparison import verdicts
+from strata.comparison.results import Result
+from strata.kbuild import engine
 
 # By the case's name, and then by the contender's.
 Measured = dict[str, dict[str, Result]]

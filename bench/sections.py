@@ -7,9 +7,9 @@ from statistics import geometric_mean
 from bench import cases, ideal, tables, top
 from bench.lab import ENGINES, STOCK, Lab, Measured, without
 from bench.tables import markdown, misses, own, ratio
-from strata.job import Engine
+from strata.comparison.results import Result
 from strata.report import plots
-from strata.results import Result
+from strata.system.engines import Engine
 from strata.workloads import trace
 
 PAGE_BYTES = 4096

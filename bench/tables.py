@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from statistics import geometric_mean
 
 from bench.lab import ENGINES, STOCK, Measured
-from strata.errors import StrataError
-from strata.results import Result
+from strata.comparison.results import Result
+from strata.system.errors import StrataError
 
 Figure = Callable[[Result], float]
 

@@ -5,9 +5,11 @@ import sys
 from pathlib import Path
 
 import strata
-from strata import build, initramfs, source, vm
-from strata.errors import StrataError
-from strata.job import Engine, Job
+from strata.kbuild import build, source
+from strata.machine import initramfs, vm
+from strata.machine.job import Job
+from strata.system.engines import Engine
+from strata.system.errors import StrataError
 
 CGROUPS = 1000
 

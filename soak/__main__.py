@@ -5,10 +5,10 @@ from pathlib import Path
 import click
 
 from soak import rounds
-from strata import source
 from strata.cli.common import build_kernel, linux_option, messages
-from strata.errors import StrataError
-from strata.recipe import DEBUG
+from strata.kbuild import source
+from strata.kbuild.recipe import DEBUG
+from strata.system.errors import StrataError
 
 ROUND_MINUTES = 15
 

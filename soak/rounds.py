@@ -6,11 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from soak import mix
-from strata import host, initramfs, qemu, vm
-from strata.build import Kernel
-from strata.errors import StrataError
-from strata.job import Engine, Job
-from strata.programs import bundle, packages
+from strata.kbuild.build import Kernel
+from strata.machine import initramfs, qemu, vm
+from strata.machine.job import Job
+from strata.system import host
+from strata.system.engines import Engine
+from strata.system.errors import StrataError
+from strata.workloads.programs import bundle, packages
 
 HERE = Path(__file__).parent
 CPUS = 4

@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-from strata import build, source
+from strata.kbuild import build, source
 
 # A background job ignores SIGINT, and would pass that on to the commands that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)

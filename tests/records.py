@@ -1,6 +1,6 @@
 """Made-up results, for the tests of what reads them."""
 
-from strata.results import Result
+from strata.comparison.results import Result
 
 BASE = {
     "case": "fio",

@@ -1,7 +1,7 @@
 import pytest
 
-from strata import build
-from strata.recipe import DEBUG
+from strata.kbuild import build
+from strata.kbuild.recipe import DEBUG
 
 
 @pytest.fixture(scope="session")

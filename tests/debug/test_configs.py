@@ -7,11 +7,12 @@ import subprocess
 
 import pytest
 
-from strata import build, deb, engine, host
-from strata.errors import StrataError
-from strata.process import run_logged
-from strata.recipe import Recipe
-from strata.source import debian
+from strata.kbuild import build, deb, engine
+from strata.kbuild.recipe import Recipe
+from strata.kbuild.source import debian
+from strata.system import host
+from strata.system.errors import StrataError
+from strata.system.process import run_logged
 
 pytestmark = pytest.mark.configs
 

@@ -3,8 +3,9 @@ import re
 import pytest
 
 from soak import rounds
-from strata import engine, vm
-from strata.job import Job
+from strata.kbuild import engine
+from strata.machine import vm
+from strata.machine.job import Job
 
 pytestmark = pytest.mark.debug
 

@@ -4,10 +4,14 @@ import difflib
 
 import pytest
 
-from strata import build, compare, engine, vm, workloads
-from strata.errors import StrataError
-from strata.job import Engine, Job
-from strata.recipe import Patch, Recipe
+from strata import workloads
+from strata.comparison import compare
+from strata.kbuild import build, engine
+from strata.kbuild.recipe import Patch, Recipe
+from strata.machine import vm
+from strata.machine.job import Job
+from strata.system.engines import Engine
+from strata.system.errors import StrataError
 
 pytestmark = pytest.mark.planted
 

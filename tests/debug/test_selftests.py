@@ -8,9 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from strata import cache, host, vm
-from strata.job import Engine, Job
-from strata.process import new_log, run_logged
+from strata.machine import vm
+from strata.machine.job import Job
+from strata.system import cache, host
+from strata.system.engines import Engine
+from strata.system.process import new_log, run_logged
 
 pytestmark = pytest.mark.selftests
 

@@ -2,8 +2,12 @@ import re
 
 import pytest
 
-from strata import compare, engine, initramfs, vm, workloads
-from strata.job import Engine, Job
+from strata import workloads
+from strata.comparison import compare
+from strata.kbuild import engine
+from strata.machine import initramfs, vm
+from strata.machine.job import Job
+from strata.system.engines import Engine
 
 _ENUM = re.search(r"enum strata_mechanism {(.*?)}", engine.files()["mm/strata/strata.h"], re.S)
 MECHANISMS = re.findall(r"STRATA_(\w+),", _ENUM[1])

@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 from command import STRATA, assert_refused, strata
 
-from strata import vm
-from strata.errors import StrataError
-from strata.job import Job
-from strata.results import Result
+from strata.comparison.results import Result
+from strata.machine import vm
+from strata.machine.job import Job
+from strata.system.errors import StrataError
 
 pytestmark = pytest.mark.usefixtures("kernel")
 

@@ -5,7 +5,7 @@ import json
 import pytest
 from command import strata
 
-from strata.job import Engine
+from strata.system.engines import Engine
 
 
 # Looser than the published figures, since the two series and their compilers differ.

@@ -2,7 +2,7 @@
 
 import pytest
 
-from strata.job import Engine
+from strata.system.engines import Engine
 
 MIB = 2**20
 HOT_PAGES = 6144

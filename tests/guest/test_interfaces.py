@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from strata.job import Engine
+from strata.system.engines import Engine
 
 pytestmark = pytest.mark.hooks
 

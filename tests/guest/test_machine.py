@@ -2,7 +2,7 @@
 
 from scipy.stats import ttest_ind
 
-from strata.job import Engine
+from strata.system.engines import Engine
 
 MIB = 2**20
 

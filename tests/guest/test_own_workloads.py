@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from command import assert_refused, strata
 
-from strata import results
+from strata.comparison import results
 
 pytestmark = pytest.mark.usefixtures("kernel")
 

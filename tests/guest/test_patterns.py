@@ -3,8 +3,8 @@
 import pytest
 
 from bench import tables
-from strata import patterns
-from strata.job import Engine
+from strata.system.engines import Engine
+from strata.workloads import patterns
 
 QUARTER = "scale=0.25,limit=16M,latency=0"
 

@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from strata import qemu
+from strata.machine import qemu
 
 MIB = 2**20
 

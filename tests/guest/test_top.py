@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import strata
-from strata.job import Engine
+from strata.system.engines import Engine
 
 MIB = 2**20
 PYTHON = f"host env PYTHONPATH={shlex.quote(str(Path(strata.__file__).parents[1]))} "

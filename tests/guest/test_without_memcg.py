@@ -2,8 +2,8 @@
 
 import pytest
 
-from strata import build
-from strata.recipe import Recipe
+from strata.kbuild import build
+from strata.kbuild.recipe import Recipe
 
 MIB = 2**20
 NO_MEMCG = Recipe(config="# CONFIG_MEMCG is not set\n# CONFIG_MEMCG_V1 is not set\n")

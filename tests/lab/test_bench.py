@@ -7,8 +7,9 @@ import pytest
 from records import result
 
 from bench import cases, document, ideal, lab, sections, tables
-from strata import engine, workloads
-from strata.errors import StrataError
+from strata import workloads
+from strata.kbuild import engine
+from strata.system.errors import StrataError
 
 PAGE = sections.PLOT.with_name("results.md")
 

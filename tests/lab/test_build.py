@@ -11,9 +11,10 @@ from pathlib import Path
 import pytest
 from command import STRATA, assert_refused, strata
 
-from strata import build, cache, engine, source
-from strata.errors import StrataError
-from strata.recipe import Patch, Recipe
+from strata.kbuild import build, engine, source
+from strata.kbuild.recipe import Patch, Recipe
+from strata.system import cache
+from strata.system.errors import StrataError
 
 MAKEFILE = """VERSION = {}
 PATCHLEVEL = {}

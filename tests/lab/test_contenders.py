@@ -1,8 +1,8 @@
 import pytest
 
-from strata import contenders
-from strata.errors import StrataError
-from strata.job import Engine
+from strata.comparison import contenders
+from strata.system.engines import Engine
+from strata.system.errors import StrataError
 
 
 def test_a_name_may_be_a_series_or_an_engine():

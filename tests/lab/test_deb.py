@@ -5,7 +5,7 @@ import gzip
 import pytest
 from command import assert_refused, strata
 
-from strata import deb
+from strata.kbuild import deb
 
 CONFIG = '# Linux/x86 6.1.0 Kernel Configuration\nCONFIG_64BIT=y\nCONFIG_CMDLINE="a # b"\n'
 

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 from command import assert_refused, strata
 
-from strata import engine, series
+from strata.kbuild import engine, series
 
 
 @pytest.mark.parametrize("name", [each.name for each in series.NEWEST_FIRST])

@@ -9,8 +9,8 @@ import pytest
 from command import assert_refused, strata
 from records import result
 
-from strata import results
-from strata.results import Timeline
+from strata.comparison import results
+from strata.comparison.results import Timeline
 
 # As the first release wrote them, with only the fields that have no default.
 FORMAT_1 = Path(__file__).parent / "recorded" / "format1"

@@ -9,8 +9,9 @@ import threading
 
 import pytest
 
-from strata import cache, host, source
-from strata.errors import StrataError
+from strata.kbuild import source
+from strata.system import cache, host
+from strata.system.errors import StrataError
 
 
 @pytest.fixture

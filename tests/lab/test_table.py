@@ -1,6 +1,6 @@
 from records import result
 
-from strata import table
+from strata.report import table
 
 
 def row(text, engine):

@@ -12,7 +12,7 @@ from command import STRATA, assert_refused, strata
 from prometheus_client.parser import text_string_to_metric_families
 from rich.cells import cell_len
 
-from strata.errors import StrataError
+from strata.system.errors import StrataError
 from strata.top import cgroups, export, monitor, screen, view
 from strata.top.monitor import Monitor
 

@@ -4,8 +4,8 @@ import lzma
 import numpy as np
 import pytest
 
-from strata import patterns, traces
-from strata.errors import StrataError
+from strata.system.errors import StrataError
+from strata.workloads import patterns, traces
 
 
 # A case's bytes are in its name, on which parallel workers must agree. So gzip gets a fixed time.

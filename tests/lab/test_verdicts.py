@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from records import result
 
-from strata import verdicts
-from strata.verdicts import Verdict
+from strata.comparison import verdicts
+from strata.comparison.verdicts import Verdict
 
 
 def runs(engine, throughputs, **changes):

@@ -2,9 +2,11 @@
 
 import pytest
 
-from strata import compare, suites, workloads
-from strata.errors import StrataError
-from strata.job import Engine
+from strata import workloads
+from strata.comparison import compare
+from strata.system.engines import Engine
+from strata.system.errors import StrataError
+from strata.workloads import suites
 
 GOOD = """\
 [parameters]

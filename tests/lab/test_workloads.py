@@ -5,10 +5,13 @@ from pathlib import Path
 import pytest
 from command import assert_refused, strata
 
-from strata import compare, host, initramfs, qemu, workloads
-from strata.errors import StrataError
-from strata.job import Engine
-from strata.sizes import parse_size
+from strata import workloads
+from strata.comparison import compare
+from strata.machine import initramfs, qemu
+from strata.system import host
+from strata.system.engines import Engine
+from strata.system.errors import StrataError
+from strata.system.sizes import parse_size
 from strata.workloads import trace
 
 

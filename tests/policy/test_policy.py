@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from strata import engine
+from strata.kbuild import engine
 
 HERE = Path(__file__).parent
 POLICY = engine.ROOT / "mm/strata/policy"

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 from command import strata
 
-from strata import cache, host
-from strata.process import new_log, run_logged
-from strata.source import debian
+from strata.kbuild.source import debian
+from strata.system import cache, host
+from strata.system.process import new_log, run_logged
 
 pytestmark = pytest.mark.system
 

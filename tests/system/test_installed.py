@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from strata import cli, engine
+from strata import cli
+from strata.kbuild import engine
 
 pytestmark = pytest.mark.system
 

@@ -6,7 +6,6 @@ import sys
 import click
 from click.shell_completion import shell_complete
 
-from strata import cache, host, run, source
 from strata.cli import building, comparing, top
 from strata.cli.common import (
     ENGINE_NAMES,
@@ -16,10 +15,14 @@ from strata.cli.common import (
     messages,
     timeout_option,
 )
-from strata.errors import StrataError
-from strata.job import Engine, Job
-from strata.recipe import Recipe
-from strata.sizes import parse_size
+from strata.kbuild import source
+from strata.kbuild.recipe import Recipe
+from strata.machine import run
+from strata.machine.job import Job
+from strata.system import cache, host
+from strata.system.engines import Engine
+from strata.system.errors import StrataError
+from strata.system.sizes import parse_size
 from strata.workloads.script import MIN_GUEST_MEMORY
 
 

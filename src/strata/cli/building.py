@@ -7,9 +7,10 @@ from pathlib import Path
 import click
 from rich.text import Text
 
-from strata import deb, engine, host, series, source
 from strata.cli.common import build_kernel, complete_series, debug_option, linux_option, messages
-from strata.recipe import Recipe
+from strata.kbuild import deb, engine, series, source
+from strata.kbuild.recipe import Recipe
+from strata.system import host
 
 
 @click.command("patch")

@@ -5,10 +5,10 @@ from click.shell_completion import CompletionItem
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-from strata import build, series
-from strata.job import Engine
-from strata.recipe import WITH_STRATA, Recipe
-from strata.source import Source
+from strata.kbuild import build, series
+from strata.kbuild.recipe import WITH_STRATA, Recipe
+from strata.kbuild.source import Source
+from strata.system.engines import Engine
 
 ENGINE_NAMES = click.Choice([engine.value for engine in Engine])
 

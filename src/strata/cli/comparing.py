@@ -10,10 +10,8 @@ from pathlib import Path
 import click
 from click.shell_completion import CompletionItem
 
-from strata import cache, compare, contenders, host, programs, results, source, table, verdicts
 from strata import report as reporting
 from strata import workloads as known
-from strata.build import Kernel
 from strata.cli.common import (
     ENGINE_NAMES,
     build_kernel,
@@ -22,15 +20,19 @@ from strata.cli.common import (
     progress_bar,
     timeout_option,
 )
-from strata.contenders import Contender
-from strata.errors import StrataError
-from strata.job import Engine
-from strata.report import letter
-from strata.results import Result
-from strata.suites import SUITES
-from strata.wording import printable
-from strata.workloads import loading
+from strata.comparison import compare, contenders, results, verdicts
+from strata.comparison.contenders import Contender
+from strata.comparison.results import Result
+from strata.kbuild import source
+from strata.kbuild.build import Kernel
+from strata.report import letter, table
+from strata.system import cache, host
+from strata.system.engines import Engine
+from strata.system.errors import StrataError
+from strata.system.text import printable
+from strata.workloads import loading, programs
 from strata.workloads.schema import Workload
+from strata.workloads.suites import SUITES
 
 DEFAULT_ENGINES = ("strata", "mglru", "classic")
 RUNS_TO_JUDGE = 3

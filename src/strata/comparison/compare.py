@@ -9,12 +9,15 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from strata import cache, host, initramfs, interpret, profile, programs, results, vm
-from strata.build import Kernel
-from strata.errors import StrataError
-from strata.job import Job
-from strata.results import Result
-from strata.runs import Run, plan
+from strata.comparison import interpret, results
+from strata.comparison.results import Result
+from strata.comparison.runs import Run, plan
+from strata.kbuild.build import Kernel
+from strata.machine import initramfs, profile, vm
+from strata.machine.job import Job
+from strata.system import cache, host
+from strata.system.errors import StrataError
+from strata.workloads import programs
 
 __all__ = ["Run", "execute", "measure", "plan"]
 

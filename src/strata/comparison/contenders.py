@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from strata import kconfig, series, settings, userfile
-from strata.errors import StrataError
-from strata.job import Engine
-from strata.recipe import WITH_STRATA, Patch, Recipe
+from strata.kbuild import kconfig, series
+from strata.kbuild.recipe import WITH_STRATA, Patch, Recipe
+from strata.system import settings, userfile
+from strata.system.engines import Engine
+from strata.system.errors import StrataError
 
 KEYS = ("linux", "patch", "config", "boot", "engine", "strata")
 MAX_PATCH_MIB = 64

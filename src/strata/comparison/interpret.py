@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from strata.errors import StrataError
-from strata.results import Timeline
-from strata.runs import Run
-from strata.vm import Outcome
+from strata.comparison.results import Timeline
+from strata.comparison.runs import Run
+from strata.machine.vm import Outcome
+from strata.system.errors import StrataError
 from strata.workloads import metrics
 
 # The guest's clock is read in hundredths of a second.

@@ -6,9 +6,9 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from strata import userfile
-from strata.errors import StrataError
-from strata.job import Engine
+from strata.system import userfile
+from strata.system.engines import Engine
+from strata.system.errors import StrataError
 
 FORMAT = 1
 MAX_FILE_MIB = 16

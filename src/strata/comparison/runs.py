@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from strata import cache, contenders, host, userfile
-from strata.contenders import Contender
-from strata.errors import StrataError
-from strata.initramfs import assignments
-from strata.job import Engine, Job
-from strata.programs import Supplies
-from strata.programs.bundle import GUEST_BIN
+from strata.comparison import contenders
+from strata.comparison.contenders import Contender
+from strata.machine.initramfs import assignments
+from strata.machine.job import Job
+from strata.system import cache, host, userfile
+from strata.system.engines import Engine
+from strata.system.errors import StrataError
 from strata.workloads import Case, script, trace
+from strata.workloads.programs import Supplies
+from strata.workloads.programs.bundle import GUEST_BIN
 
 MAX_RUNS = 10_000
 

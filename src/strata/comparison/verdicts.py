@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean, stdev
 
-from strata.results import Result
+from strata.comparison.results import Result
 
 MARGIN = 0.01
 # Margins for figures near zero.

@@ -7,11 +7,11 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from strata import engine
-from strata.errors import StrataError
-from strata.process import run_logged
-from strata.recipe import Patch, Recipe
-from strata.source import NOT_SOURCE, Source
+from strata.kbuild import engine
+from strata.kbuild.recipe import Patch, Recipe
+from strata.kbuild.source import NOT_SOURCE, Source
+from strata.system.errors import StrataError
+from strata.system.process import run_logged
 
 ENGINE_DIRECTORY = "mm/strata"
 

@@ -7,13 +7,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from strata import cache, engine, host, kconfig, series
-from strata.attach import attach
-from strata.errors import StrataError
-from strata.kconfig import Options
-from strata.process import new_log, run_logged
-from strata.recipe import WITH_STRATA, Recipe
-from strata.source import Source
+from strata.kbuild import engine, kconfig, series
+from strata.kbuild.attach import attach
+from strata.kbuild.kconfig import Options
+from strata.kbuild.recipe import WITH_STRATA, Recipe
+from strata.kbuild.source import Source
+from strata.system import cache, host
+from strata.system.errors import StrataError
+from strata.system.process import new_log, run_logged
 
 LAB_CONFIG = Path(__file__).parent / "data" / "lab.config"
 DEBUG_CONFIG = LAB_CONFIG.with_name("debug.config")

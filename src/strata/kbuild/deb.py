@@ -6,13 +6,14 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from strata import build, cache, engine, host, kconfig, userfile
-from strata.errors import StrataError
-from strata.host import Need
-from strata.kconfig import Options
-from strata.process import run_logged
-from strata.recipe import Recipe
-from strata.source import Source
+from strata.kbuild import build, engine, kconfig
+from strata.kbuild.kconfig import Options
+from strata.kbuild.recipe import Recipe
+from strata.kbuild.source import Source
+from strata.system import cache, host, userfile
+from strata.system.errors import StrataError
+from strata.system.host import Need
+from strata.system.process import run_logged
 
 LOCAL_VERSION = "-strata"
 

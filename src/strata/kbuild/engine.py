@@ -4,10 +4,10 @@ import subprocess
 from itertools import chain
 from pathlib import Path
 
-from strata import cache
-from strata.series import Series
+from strata.kbuild.series import Series
+from strata.system import cache
 
-ROOT = Path(__file__).parent / "kernel"
+ROOT = Path(__file__).parents[1] / "kernel"
 # The options that a kernel needs to boot with Strata on.
 FRAGMENT = ROOT / "release/strata.config"
 

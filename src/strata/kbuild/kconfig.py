@@ -2,7 +2,7 @@
 
 import re
 
-from strata.errors import StrataError
+from strata.system.errors import StrataError
 
 Options = dict[str, str]
 

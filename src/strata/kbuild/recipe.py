@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from strata import cache
+from strata.system import cache
 
 
 @dataclass(frozen=True)

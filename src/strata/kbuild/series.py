@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from strata.errors import StrataError
+from strata.system.errors import StrataError
 
 
 @dataclass(frozen=True)

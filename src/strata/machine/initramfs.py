@@ -8,12 +8,12 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from strata import cache, host
-from strata.errors import StrataError
-from strata.job import Job
-from strata.process import new_log, run_logged
+from strata.machine.job import Job
+from strata.system import cache, host
+from strata.system.errors import StrataError
+from strata.system.process import new_log, run_logged
 
-GUEST = Path(__file__).parent / "guest"
+GUEST = Path(__file__).parents[1] / "guest"
 
 
 def assignments(variables: Mapping[str, object]) -> str:

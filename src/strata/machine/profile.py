@@ -5,9 +5,9 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from strata import plugins
-from strata.build import Kernel
-from strata.errors import StrataError
+from strata.kbuild.build import Kernel
+from strata.machine import plugins
+from strata.system.errors import StrataError
 
 _ROLES = {
     "__x64_sys_sethostname": "marker",

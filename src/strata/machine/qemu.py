@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from strata import host, plugins
-from strata.job import Job
+from strata.machine import plugins
+from strata.machine.job import Job
+from strata.system import host
 
 PORTS = ("stdout", "stderr", "verdict")
 

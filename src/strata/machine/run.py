@@ -9,8 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
-from strata import cache, vm
-from strata.job import Job
+from strata.machine import vm
+from strata.machine.job import Job
+from strata.system import cache
 
 
 def run_command(

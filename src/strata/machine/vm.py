@@ -8,9 +8,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from strata import cache, initramfs, qemu
-from strata.errors import StrataError
-from strata.job import Job
+from strata.machine import initramfs, qemu
+from strata.machine.job import Job
+from strata.system import cache
+from strata.system.errors import StrataError
 
 POLL_SECONDS = 0.02
 

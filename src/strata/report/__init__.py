@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from strata import results, wording
-from strata.errors import StrataError
-from strata.results import Result
+from strata.comparison import results
+from strata.comparison.results import Result
+from strata.report import wording
+from strata.system.errors import StrataError
+from strata.system.text import printable
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Comparison:
     @property
     def programs(self) -> str:
         pairs = {f"{k} {v}": None for result in self.results for k, v in result.programs.items()}
-        return wording.printable(", ".join(pairs))
+        return printable(", ".join(pairs))
 
 
 def gather(folders: Sequence[Path]) -> list[Comparison]:

@@ -4,9 +4,10 @@ import itertools
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from strata import verdicts, wording
-from strata.report import Comparison
-from strata.verdicts import Judgement
+from strata.comparison import verdicts
+from strata.comparison.verdicts import Judgement
+from strata.report import Comparison, wording
+from strata.system.text import printable
 
 WIDTH = 72
 
@@ -43,7 +44,7 @@ def _contender(name: str, judgements: Sequence[Judgement]) -> Iterator[str]:
     for baseline in dict.fromkeys(each.baseline for each in judgements):
         yield from _wrap(f"{name} against {baseline}", indent=1)
         for each in (each for each in judgements if each.baseline == baseline):
-            title = f"  {wording.printable(each.metric)}"
+            title = f"  {printable(each.metric)}"
             values = (wording.number(each.baseline_value), wording.number(each.value))
             cells = (*values, wording.ratio(each), wording.interval(each), each.verdict)
             if len(_row(title, *cells)) > WIDTH or len(title) > 18:
@@ -59,7 +60,7 @@ def _row(title: str, baseline: str, value: str, ratio: str, interval: str, verdi
 
 def _wrap(text: str, indent: int = 0) -> list[str]:
     return textwrap.wrap(
-        wording.printable(text),
+        printable(text),
         WIDTH,
         initial_indent=" " * indent,
         subsequent_indent=" " * (indent + 2),

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import jinja2
 
-from strata import table, verdicts, wording
-from strata.report import Comparison, plots
+from strata.comparison import verdicts
+from strata.report import Comparison, plots, table, wording
+from strata.system.text import printable
 
 
 def render(comparisons: Sequence[Comparison]) -> str:
@@ -17,7 +18,7 @@ def render(comparisons: Sequence[Comparison]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"printable": wording.printable, "embedded": _embedded}
+    environment.filters |= {"printable": printable, "embedded": _embedded}
     sections = [_section(comparison) for comparison in comparisons]
     return environment.get_template("page.html").render(sections=sections)
 

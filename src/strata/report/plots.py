@@ -11,9 +11,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 
-from strata import verdicts, wording
-from strata.results import Result, Timeline
-from strata.verdicts import Contest, Metric
+from strata.comparison import verdicts
+from strata.comparison.results import Result, Timeline
+from strata.comparison.verdicts import Contest, Metric
+from strata.report import wording
+from strata.system.text import printable
 
 PAGES_IN_MIB = 256
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
@@ -128,7 +130,7 @@ def _legend(figure: Figure, palette: dict[str, str]) -> None:
 
 
 def _label(text: str) -> str:
-    text = wording.printable(text)
+    text = printable(text)
     return text if len(text) <= 44 else f"{text[:20]}…{text[-23:]}"
 
 

@@ -10,9 +10,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from strata import verdicts, wording
-from strata.results import Result
-from strata.verdicts import Contest, Metric, Verdict
+from strata.comparison import verdicts
+from strata.comparison.results import Result
+from strata.comparison.verdicts import Contest, Metric, Verdict
+from strata.report import wording
+from strata.system.text import printable
 
 Figure = Callable[[Result], float | None]
 
@@ -90,13 +92,13 @@ def verdict_grid(results: Sequence[Result]) -> Grid:
 def _as_text(grid: Grid) -> str:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for label in grid.labels:
-        table.add_column(Text(wording.printable(label)))
+        table.add_column(Text(printable(label)))
     for figure in grid.figures:
-        heading = "\n".join(map(wording.printable, figure.split("\n")))
+        heading = "\n".join(map(printable, figure.split("\n")))
         table.add_column(Text(heading), justify="right")
     for section in grid.sections:
         for row in section:
-            table.add_row(*(Text(wording.printable(cell)) for cell in row))
+            table.add_row(*(Text(printable(cell)) for cell in row))
         table.add_section()
     # Wide enough never to cut a figure, whatever the terminal.
     text = io.StringIO()

@@ -2,14 +2,11 @@
 
 from collections.abc import Sequence
 
-from strata.results import Result
-from strata.verdicts import MARGIN, Judgement
+from strata.comparison.results import Result
+from strata.comparison.verdicts import MARGIN, Judgement
+from strata.system.text import printable
 
 ENOUGH_TURNOVER = 2
-
-
-def printable(text: str) -> str:
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
 def number(value: float) -> str:

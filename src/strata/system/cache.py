@@ -9,7 +9,7 @@ from pathlib import Path
 import platformdirs
 from filelock import FileLock
 
-from strata.errors import StrataError
+from strata.system.errors import StrataError
 
 
 def directory(name: str) -> Path:

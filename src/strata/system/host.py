@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from strata.errors import StrataError
+from strata.system.errors import StrataError
 
 # The package managers, in the order of Need.packages.
 _INSTALLERS = {

@@ -9,7 +9,7 @@ import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from strata.errors import StrataError
+from strata.system.errors import StrataError
 
 Command = Sequence[str | Path]
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from strata.errors import StrataError
+from strata.system.errors import StrataError
 
 
 def split(request: str, settings: str) -> Iterator[tuple[str, str]]:

@@ -4,7 +4,7 @@ import gzip
 import zlib
 from pathlib import Path
 
-from strata.errors import StrataError
+from strata.system.errors import StrataError
 
 
 def read_bytes(path: Path, max_mebibytes: int, gzipped: bool = False) -> bytes:

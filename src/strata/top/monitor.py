@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from strata.errors import StrataError
-from strata.job import Engine
+from strata.system.engines import Engine
+from strata.system.errors import StrataError
 from strata.top import cgroups, generations
 from strata.top.cgroups import Counters
 from strata.top.generations import Lruvec, WorkingSet

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 from rich.cells import set_cell_size
 
-from strata.errors import StrataError
+from strata.system.errors import StrataError
+from strata.system.text import printable
 from strata.top import view
 from strata.top.monitor import Monitor, Snapshot
-from strata.wording import printable
 
 _HELP = "q quit   < > sort   / filter   arrows scroll"
 _ESCAPE = "\x1b"

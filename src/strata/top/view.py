@@ -6,9 +6,9 @@ from functools import partial
 
 from rich.cells import cell_len, set_cell_size
 
+from strata.system.text import printable
 from strata.top.cgroups import HEAT_LEVELS, PAGE_BYTES, TYPES
 from strata.top.monitor import Row, Snapshot
-from strata.wording import printable
 
 Figure = Callable[[Row], float | None]
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from strata import settings, userfile
-from strata.errors import StrataError
+from strata.system import settings, userfile
+from strata.system.errors import StrataError
 from strata.workloads import loading
 from strata.workloads.amounts import Value
 from strata.workloads.schema import Workload

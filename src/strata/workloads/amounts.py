@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 
-from strata.sizes import parse_size
+from strata.system.sizes import parse_size
 
 Value = int | float | str
 

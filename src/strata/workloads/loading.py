@@ -10,8 +10,8 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from strata import userfile
-from strata.errors import StrataError
+from strata.system import userfile
+from strata.system.errors import StrataError
 from strata.workloads import schema
 from strata.workloads.amounts import Value
 from strata.workloads.schema import Workload

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from strata.sizes import parse_size
+from strata.system.sizes import parse_size
 from strata.workloads.amounts import Value
 
 # The lab has disks and variables of these names.

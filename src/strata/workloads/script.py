@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from strata.errors import StrataError
+from strata.system.errors import StrataError
 from strata.workloads import amounts
 from strata.workloads.amounts import Value
 from strata.workloads.schema import Cgroup, Disk, Step, Workload

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from strata import patterns, traces
-from strata.errors import StrataError
-from strata.patterns import Pages
+from strata.system.errors import StrataError
+from strata.workloads import patterns, traces
 from strata.workloads.amounts import Value
+from strata.workloads.patterns import Pages
 
 
 def accesses(values: Mapping[str, Value], seed: int) -> Pages:

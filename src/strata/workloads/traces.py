@@ -13,8 +13,8 @@ from typing import IO, cast
 
 import numpy as np
 
-from strata.errors import StrataError
-from strata.patterns import Pages
+from strata.system.errors import StrataError
+from strata.workloads.patterns import Pages
 
 MAX_ACCESSES = 50_000_000
 MAX_LINE = 4096

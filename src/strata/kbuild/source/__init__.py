@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from strata import cache, host, series
-from strata.errors import StrataError
-from strata.process import new_log, run_logged
-from strata.series import Series
-from strata.source import debian, kernel_org
+from strata.kbuild import series
+from strata.kbuild.series import Series
+from strata.kbuild.source import debian, kernel_org
+from strata.system import cache, host
+from strata.system.errors import StrataError
+from strata.system.process import new_log, run_logged
 
 # What a developer's tree holds besides source.
 NOT_SOURCE = (".git", "*.o", "*.a", "*.ko", ".*.cmd", ".tmp_*", "vmlinux", "vmlinux.unstripped")

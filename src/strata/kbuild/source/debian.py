@@ -4,10 +4,10 @@ import platform
 import tempfile
 from pathlib import Path
 
-from strata import apt
-from strata.errors import StrataError
-from strata.process import run_logged
-from strata.series import Series
+from strata.kbuild.series import Series
+from strata.system import apt
+from strata.system.errors import StrataError
+from strata.system.process import run_logged
 
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 

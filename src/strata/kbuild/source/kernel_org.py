@@ -8,8 +8,8 @@ import shutil
 import urllib.request
 from pathlib import Path
 
-from strata.errors import StrataError
-from strata.series import Series
+from strata.kbuild.series import Series
+from strata.system.errors import StrataError
 
 DEFAULT_MIRROR = "https://cdn.kernel.org/pub/linux/kernel"
 TIMEOUT_SECONDS = 60

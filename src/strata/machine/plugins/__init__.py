@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from strata import cache, host
-from strata.process import new_log, run_logged
+from strata.system import cache, host
+from strata.system.process import new_log, run_logged
 
 _HERE = Path(__file__).parent
 

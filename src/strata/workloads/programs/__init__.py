@@ -5,12 +5,13 @@ import tempfile
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from strata import cache, host, source
-from strata.process import new_log, run_logged
-from strata.programs import bundle, packages
-from strata.programs.bundle import Places
-from strata.source import Notify
+from strata.kbuild import source
+from strata.kbuild.source import Notify
+from strata.system import cache, host
+from strata.system.process import new_log, run_logged
 from strata.workloads import Case
+from strata.workloads.programs import bundle, packages
+from strata.workloads.programs.bundle import Places
 from strata.workloads.schema import Stage
 
 

@@ -12,8 +12,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from strata import cache, host
-from strata.errors import StrataError
+from strata.system import cache, host
+from strata.system.errors import StrataError
 
 # Where the guest finds each program by its name.
 GUEST_BIN = Path("/programs")

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from strata import apt, cache, host
-from strata.errors import StrataError
-from strata.process import new_log, run_logged
-from strata.source import Notify
+from strata.kbuild.source import Notify
+from strata.system import apt, cache, host
+from strata.system.errors import StrataError
+from strata.system.process import new_log, run_logged
 
 
 @dataclass(frozen=True)

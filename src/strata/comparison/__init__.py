@@ -1,0 +1,1 @@
+"""Each workload on each contender: the runs, their results, and the verdicts."""

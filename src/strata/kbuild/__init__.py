@@ -1,0 +1,1 @@
+"""From a series or a source tree to a kernel image, or to Debian packages."""

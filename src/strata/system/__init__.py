@@ -1,0 +1,1 @@
+"""What every stage stands on: processes, files, the cache, and what the host has."""
