@@ -36,12 +36,10 @@ MAPPED = {
     for title, via in (("mmap", "mmap"), ("MADV_RANDOM", "mmap-random"), ("Anonymous", "anon"))
 }
 
-LARGE = _with(
-    {name: PATTERNS[name] for name in ("zipf", "loop", "scan")}, "scale=24,limit=1536M,latency=0"
-)
+LARGE = _with(PATTERNS, "scale=24,limit=1536M,latency=0")
 
-# No constant in the engine was chosen with these in view. Keep it so.
-HELD_OUT = _with(
+# The engine was tuned on NINE, so these show only that its constants are not fitted to one setting.
+VARIANTS = _with(
     {
         "zipf 0.7": "trace:pattern=zipf,skew=0.7,reseed=11",
         "zipf 1.1": "trace:pattern=zipf,skew=1.1,reseed=12",
@@ -67,6 +65,9 @@ APPLICATIONS = {
     "fio, Zipf 1.2 by mmap": "fio:via=mmap,skew=1.2,reads=800000",
 }
 
+# A run of `node` serves only some 600 requests, so one seed says little.
+NODE_SEEDS = 3
+
 RECLAIM_COSTS = {
     "Reclaim of unmapped cache": "cost:of=cache",
     "Reclaim of a mapped file": "cost:of=mapped",
@@ -87,10 +88,12 @@ PROFILED = RECLAIM_COSTS | {
 RULE_ABLATION = {name: NINE[name] for name in ("zipf", "loop", "scan", "shift", "multi2")}
 AGING_ABLATION = {"app-switch": "app-switch", "zipf by mmap": PROFILED["zipf by mmap"]}
 
+# The first is the workload's default.
 HOT_TENANT = {
-    "The defaults": "tenants",
-    "`via=mmap`": "tenants:via=mmap",
-    "`latency=100,readahead=128K`": "tenants:latency=100,readahead=128K",
+    f"{via}, {readahead}, {latency} µs": f"tenants:via={via},readahead={size},latency={latency}"
+    for via in ("read", "mmap")
+    for readahead, size in (("none", "0"), ("128 KiB", "128K"))
+    for latency in (0, 100)
 }
 MANY_CGROUPS = {f"{count:,}": f"tenants:shape=many,cgroups={count}" for count in (20, 200, 2000)}
 SWAPPINESS = {

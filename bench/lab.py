@@ -4,7 +4,7 @@ import re
 import subprocess
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 from bench.cases import Cases
 from strata.comparison import verdicts
 from strata.comparison.results import Result
-from strata.kbuild import engine
+from strata.kbuild import build, engine, source
 
 # By the case's name, and then by the contender's.
 Measured = dict[str, dict[str, Result]]
@@ -21,10 +21,27 @@ STOCK = ("mglru", "classic")
 ENGINES = ("strata", *STOCK)
 
 
+class NoTracesError(Exception):
+    """A table needs the published traces. It is skipped whole, or its mean would lack them."""
+
+
 @dataclass(frozen=True)
 class Lab:
-    traces: Path
+    traces: Path | None
     out: Path
+    commit: str
+    # The releases of the kernels that have run.
+    releases: set[str] = field(default_factory=set)
+
+    def folder(self, name: str) -> Path:
+        """Each commit has its own, so a stored run is never credited to a later one."""
+        return self.out / self.commit / name
+
+    def kernel(self) -> build.Kernel:
+        """For a section that boots its own guests."""
+        kernel = build.build(source.get("7.3", print))
+        self.releases.add(kernel.release)
+        return kernel
 
     def compare(
         self,
@@ -35,15 +52,31 @@ class Lab:
         linux: str = "7.3",
     ) -> Measured:
         """Runs that `folder` holds already are not repeated."""
-        requests = [request.replace("TRACES", str(self.traces)) for request in cases.values()]
-        command = [sys.executable, "-m", "strata", "compare", "--json", f"--linux={linux}"]
-        command += [f"--out={self.out / folder}", *(f"--engine={name}" for name in engines)]
-        printed = subprocess.check_output([*command, *options, *requests])
-        contests = verdicts.contests(TypeAdapter(list[Result]).validate_json(printed))
+        results = self._run(folder, list(cases.values()), engines, [f"--linux={linux}", *options])
         return {
             name: {contender: run for contender, (run,) in contest.items()}
-            for name, contest in zip(cases, contests.values(), strict=True)
+            for name, contest in zip(cases, verdicts.contests(results).values(), strict=True)
         }
+
+    def repeat(self, folder: str, request: str, seeds: int) -> Measured:
+        """Each seed as a case."""
+        measured: Measured = {}
+        for run in self._run(folder, [request], ENGINES, ["--linux=7.3", f"--runs={seeds}"]):
+            measured.setdefault(f"seed {run.seed}", {})[run.contender] = run
+        return measured
+
+    def _run(
+        self, folder: str, requests: Sequence[str], engines: Sequence[str], options: Sequence[str]
+    ) -> list[Result]:
+        if self.traces is None and any("TRACES" in request for request in requests):
+            raise NoTracesError
+        command = [sys.executable, "-m", "strata", "compare", "--json"]
+        command += [f"--out={self.folder(folder)}", *(f"--engine={name}" for name in engines)]
+        command += options
+        command += [request.replace("TRACES", str(self.traces)) for request in requests]
+        results = TypeAdapter(list[Result]).validate_json(subprocess.check_output(command))
+        self.releases.update(run.kernel for run in results)
+        return results
 
 
 def without(mechanism: str) -> str:

@@ -1,7 +1,9 @@
 """Results as Markdown."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from statistics import geometric_mean
+from typing import Self
 
 from bench.lab import ENGINES, STOCK, Measured
 from strata.comparison.results import Result
@@ -10,6 +12,29 @@ from strata.system.errors import StrataError
 Figure = Callable[[Result], float]
 
 KILLED = "OOM-killed"
+MEAN = "Geometric mean"
+MEAN_OF_RUNS = "Mean"
+WORST = "Worst case"
+
+
+@dataclass(frozen=True)
+class Score:
+    """The mean of some ratios, which never goes without the worst of them."""
+
+    mean: float
+    worst: float
+    worst_case: str
+
+    @classmethod
+    def of(cls, ratios: Mapping[str, float], higher_is_better: bool = False) -> Self:
+        name = (min if higher_is_better else max)(ratios, key=ratios.__getitem__)
+        return cls(geometric_mean(ratios.values()), ratios[name], name)
+
+    def mean_cell(self) -> str:
+        return f"**{self.mean:.3f}**"
+
+    def worst_cell(self, spec: str = ".3f") -> str:
+        return f"**{self.worst:{spec}}** ({self.worst_case})"
 
 
 def misses(run: Result) -> float:
@@ -19,6 +44,10 @@ def misses(run: Result) -> float:
 
 def misses_per_operation(run: Result) -> float:
     return misses(run) / (run.operations or 1)
+
+
+def cpu_per_operation(run: Result) -> float:
+    return (run.cpu_seconds or 0) / (run.operations or 1)
 
 
 def throughput(run: Result) -> float:
@@ -38,6 +67,20 @@ def ratio(runs: Mapping[str, Result], figure: Figure, higher_is_better: bool = F
     return figure(ours) / best(map(figure, finished))
 
 
+def score(measured: Measured, figure: Figure, higher_is_better: bool = False) -> Score:
+    """Over every case. One that has no ratio is an error, and is not passed over."""
+    ratios = {name: ratio(runs, figure, higher_is_better) for name, runs in measured.items()}
+    return Score.of(ratios, higher_is_better)
+
+
+def score_rows(scores: Sequence[Score], blanks: int = 0, spec: str = ".3f") -> list[list[str]]:
+    """The foot of a table whose last columns are ratios."""
+    return [
+        [MEAN, *[""] * blanks, *(each.mean_cell() for each in scores)],
+        [WORST, *[""] * blanks, *(each.worst_cell(spec) for each in scores)],
+    ]
+
+
 def cell(run: Result, figure: Figure, spec: str = ",.0f") -> str:
     return KILLED if run.oom_kills else format(figure(run), spec)
 
@@ -48,15 +91,15 @@ def markdown(headings: Sequence[str], rows: Iterable[Sequence[str]], labels: int
     return "\n".join([first, rule, *rest])
 
 
-def against_stock(title: str, measured: Measured, figure: Figure, with_mean: bool = True) -> str:
-    ratios = {name: ratio(runs, figure) for name, runs in measured.items()}
+def against_stock(
+    title: str, measured: Measured, figure: Figure, engines: Sequence[str] = ENGINES
+) -> str:
     rows = [
-        [name, *(cell(runs[engine], figure) for engine in ENGINES), f"{ratios[name]:.3f}"]
+        [name, *(cell(runs[engine], figure) for engine in engines), f"{ratio(runs, figure):.3f}"]
         for name, runs in measured.items()
     ]
-    if with_mean:
-        rows.append(["Geometric mean", "", "", "", f"**{geometric_mean(ratios.values()):.3f}**"])
-    return markdown([title, *ENGINES, "Ratio"], rows)
+    rows += score_rows([score(measured, figure)], blanks=len(engines))
+    return markdown([title, *engines, "Ratio"], rows)
 
 
 def ratio_grid(columns: Mapping[str, Measured]) -> str:
@@ -65,11 +108,7 @@ def ratio_grid(columns: Mapping[str, Measured]) -> str:
     rows = [
         [name, *(_misses_and_ratio(column[name]) for column in columns.values())] for name in names
     ]
-    means = (
-        geometric_mean(ratio(runs, misses) for runs in column.values())
-        for column in columns.values()
-    )
-    rows.append(["Geometric mean", *(f"**{mean:.3f}**" for mean in means)])
+    rows += score_rows([score(column, misses) for column in columns.values()], spec=".2f")
     return markdown(["Case", *columns], rows)
 
 

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import strata
-from strata.kbuild import build, source
+from strata.kbuild.build import Kernel
 from strata.machine import initramfs, vm
 from strata.machine.job import Job
 from strata.system.engines import Engine
@@ -27,7 +27,7 @@ for aging in (False, True)[: 1 + {can_age}]:
 """
 
 
-def refresh_seconds(engine: Engine, out: Path) -> list[float]:
+def refresh_seconds(kernel: Kernel, engine: Engine, out: Path) -> list[float]:
     """Without --age, and with it if the engine has ages. Each cgroup holds a page of tmpfs."""
     program = _REFRESH.format(can_age=engine != Engine.CLASSIC, cgroups=CGROUPS)
     script = initramfs.assignments({"PYTHONPATH": Path(strata.__file__).parents[1]})
@@ -37,7 +37,7 @@ def refresh_seconds(engine: Engine, out: Path) -> list[float]:
         done
         host {shlex.join([sys.executable, "-c", program])}
     """
-    outcome = vm.boot(build.build(source.get("7.3", print)).image, Job(script, engine), out)
+    outcome = vm.boot(kernel.image, Job(script, engine), out)
     if outcome.status:
         raise StrataError("top failed", out / "stderr")
     return [float(line) for line in outcome.output("stdout").split()]

@@ -11,7 +11,7 @@ from strata import workloads
 from strata.kbuild import engine
 from strata.system.errors import StrataError
 
-PAGE = sections.PLOT.with_name("results.md")
+PAGE = document.ROOT / document.PAGE
 
 
 def test_belady_matches_a_search_of_the_future():
@@ -53,7 +53,7 @@ class MadeUpLab:
         ("sizes", "| gli | 100 (0.50) | 100 (0.50) | 100 (0.50) |"),
         ("mapped", "| Geometric mean | **0.500** | **0.500** | **0.500** |"),
         ("large", "| loop | 100 | 200 | 400 | 0.500 |"),
-        ("held_out", "| Geometric mean |  |  |  | **0.500** |"),
+        ("variants", "| Geometric mean |  |  |  | **0.500** |"),
         ("rules", "| Tiers | 2.000 | 2.000 | 2.000 | 2.000 | 2.000 |"),
         ("aging", "| Look-around | 2.000 | 1.000 | 2.000 | 1.000 |"),
     ],
@@ -81,14 +81,14 @@ def test_a_killed_stock_engine_is_shown_and_is_no_baseline():
         "mglru": result("mglru", 100, 1),
         "classic": result("classic", 10, None, oom_kills=1),
     }
-    table = tables.against_stock("Case", {"a": runs}, tables.misses, with_mean=False)
-    assert table.endswith("| a | 50 | 100 | OOM-killed | 0.500 |")
+    table = tables.against_stock("Case", {"a": runs}, tables.misses)
+    assert "| a | 50 | 100 | OOM-killed | 0.500 |" in table.splitlines()
     with pytest.raises(StrataError, match="no ratio"):
         tables.ratio(runs | {"strata": runs["classic"]}, tables.misses)
 
 
 def test_every_request_is_one_case():
-    groups = [cases.NINE, cases.LARGE, cases.HELD_OUT, cases.APPLICATIONS, cases.COSTS]
+    groups = [cases.NINE, cases.LARGE, cases.VARIANTS, cases.APPLICATIONS, cases.COSTS]
     groups += [*cases.SIZES.values(), *cases.MAPPED.values(), cases.PROFILED, cases.SWAPPINESS]
     for request in (request for group in groups for request in group.values()):
         assert len(list(workloads.parse(request))) == 1

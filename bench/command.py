@@ -1,0 +1,53 @@
+"""`python -m bench`, which `make results` runs."""
+
+import subprocess
+from pathlib import Path
+
+import click
+
+from bench import document, provenance
+from bench.lab import Lab, NoTracesError
+from bench.sections import ALIASES, SECTIONS
+from strata.system.errors import StrataError
+
+
+@click.command()
+@click.option(
+    "--traces",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="The folder with the published traces that docs/results.md names."
+    " Without it, the tables that need them are left as they are.",
+)
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Where results and logs go. Runs of this commit that are there are not repeated.",
+)
+@click.argument("sections", nargs=-1, type=click.Choice([*SECTIONS, *ALIASES]))
+def main(traces: Path | None, out: Path, sections: tuple[str, ...]) -> None:
+    """Measure the SECTIONS of docs/results.md, or all of them, and rewrite their tables."""
+    skipped = []
+    for name in dict.fromkeys(ALIASES.get(name, name) for name in sections or SECTIONS):
+        try:
+            _rewrite(name, Lab(traces, out, provenance.commit(document.ROOT)))
+        except NoTracesError:
+            skipped.append(name)
+        except subprocess.CalledProcessError as error:
+            raise click.ClickException(f"{name}: the comparison failed") from error
+        except StrataError as error:
+            raise click.ClickException(f"{name}: {error}") from error
+    if skipped:
+        click.echo(
+            f"Skipped, and left as they were: {', '.join(skipped)}."
+            " They need the published traces; name their folder with TRACES=."
+        )
+
+
+def _rewrite(name: str, lab: Lab) -> None:
+    block = SECTIONS[name](lab)
+    if provenance.commit(document.ROOT) != lab.commit:
+        raise StrataError(f"the source changed during the runs; delete {lab.folder(name).parent}")
+    stamp = provenance.stamp([lab.commit], lab.releases)
+    document.replace_block(document.ROOT / document.PAGE, name, f"{block}\n\n{stamp}")
+    click.echo(f"{name}: {stamp}")

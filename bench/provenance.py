@@ -1,0 +1,46 @@
+"""Which commit and kernel produced a table."""
+
+import re
+import subprocess
+from collections.abc import Iterable
+from pathlib import Path
+
+from strata.system.errors import StrataError
+
+DIRTY = "-dirty"
+# What can change a figure. The pages are not among them, so committing a table loses no runs.
+_INPUTS = ("bench", "guest", "kernel", "src")
+
+
+def commit(root: Path) -> str:
+    """The last commit to what is measured, marked if the tree has changed since."""
+    last = _git(root, "log", "-1", "--abbrev=7", "--format=%h")
+    if not last:
+        raise StrataError(f"{root} has no commit for the tables to name")
+    return last + (DIRTY if _git(root, "status", "--porcelain", "--untracked-files=all") else "")
+
+
+def stamp(commits: Iterable[str], releases: Iterable[str]) -> str:
+    names = [f"`{each}`" for each in dict.fromkeys(commits)]
+    noun = "commit" if len(names) == 1 else "commits"
+    kernels = _listed(sorted(set(releases), reverse=True))
+    return f"Measured at {noun} {_listed(names)} on Linux {kernels}."
+
+
+def joint_stamp(blocks: Iterable[str]) -> str:
+    """For what is drawn from these blocks, each of which ends with its stamp."""
+    stamps = " ".join(block.rpartition("\n\n")[2] for block in blocks)
+    commits = re.findall(rf"`([0-9a-f]{{7,}}(?:{DIRTY})?)`", stamps)
+    return stamp(commits, re.findall(r"\d+\.\d+[\w.+-]*\w", stamps))
+
+
+def _listed(words: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def _git(root: Path, *arguments: str) -> str:
+    command = ["git", "-C", str(root), *arguments, "--", *_INPUTS]
+    try:
+        return subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL).strip()
+    except (OSError, subprocess.CalledProcessError) as error:
+        raise StrataError(f"each table names its commit, and git finds none in {root}") from error

@@ -1,0 +1,112 @@
+"""The tables of applications."""
+
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+
+from bench import cases, tables
+from bench.lab import ENGINES, Lab, Measured
+from bench.tables import markdown, ratio
+from strata.comparison.results import Result
+
+# A figure, and whether higher is better.
+_RATIOS: dict[str, tuple[tables.Figure, bool]] = {
+    "Ops/s ratio": (tables.throughput, True),
+    "Misses ratio": (tables.misses_per_operation, False),
+    "CPU ratio": (tables.cpu_per_operation, False),
+}
+_HEADINGS = [*(f"Ops/s, {engine}" for engine in ENGINES), *_RATIOS]
+
+
+def applications(lab: Lab) -> str:
+    measured = lab.compare("applications", cases.APPLICATIONS)
+    seeds = _node_by_seed(lab)
+    finished = [
+        run
+        for runs in (*measured.values(), *seeds.values())
+        for run in runs.values()
+        if not run.oom_kills
+    ]
+    programs = sorted({f"{k} {v}" for run in finished for k, v in run.programs.items()})
+    averaged = measured | {"node": _mean_by_engine(seeds)}
+    scores = [
+        tables.score(averaged, figure, higher_is_better)
+        for figure, higher_is_better in _RATIOS.values()
+    ]
+    rows = [_row(name, runs) for name, runs in averaged.items()]
+    rows += tables.score_rows(scores, blanks=len(ENGINES))
+    return "\n\n".join(
+        [
+            markdown(["Workload", *_HEADINGS], rows),
+            f"Every run reclaimed at least {min(run.turnover or 0 for run in finished):.1f}"
+            " times its limit while it was measured.",
+            _own_figures(measured),
+            f"Versions: {', '.join(programs)}.",
+        ]
+    )
+
+
+def node_seeds(lab: Lab) -> str:
+    seeds = _node_by_seed(lab)
+    worst = (tables.score(seeds, *each).worst_cell() for each in _RATIOS.values())
+    rows = [_row(name, runs) for name, runs in seeds.items()]
+    rows.append(_row(tables.MEAN_OF_RUNS, _mean_by_engine(seeds)))
+    rows.append([tables.WORST, *[""] * len(ENGINES), *worst])
+    return markdown(["Run", *_HEADINGS], rows)
+
+
+def _node_by_seed(lab: Lab) -> Measured:
+    return lab.repeat("applications", cases.APPLICATIONS["node"], cases.NODE_SEEDS)
+
+
+def _mean_by_engine(seeds: Measured) -> dict[str, Result]:
+    return {engine: _mean([runs[engine] for runs in seeds.values()]) for engine in ENGINES}
+
+
+def _mean(runs: Sequence[Result]) -> Result:
+    """Of the fields that the ratios use. An engine that was killed once counts as killed."""
+    fields = ("throughput", "operations", "pages_read", "pages_swapped_in", "cpu_seconds")
+    means = {name: fmean(getattr(run, name) or 0 for run in runs) for name in fields}
+    return runs[0].model_copy(update=means | {"oom_kills": sum(run.oom_kills for run in runs)})
+
+
+def _row(name: str, runs: Mapping[str, Result]) -> list[str]:
+    return [
+        name,
+        *(tables.cell(runs[engine], _rounded_throughput, ",g") for engine in ENGINES),
+        *(f"{ratio(runs, *each):.3f}" for each in _RATIOS.values()),
+    ]
+
+
+def _rounded_throughput(run: Result) -> float:
+    return float(f"{tables.throughput(run):.5g}")
+
+
+def _own_figures(measured: Measured) -> str:
+    rows = (
+        [f"{name}: {title}", *figures]
+        for name, runs in measured.items()
+        for title, *figures in tables.own_figures(runs)
+        if name != "node"  # It has a table of its own.
+    )
+    return markdown(["The workloads' own figures", *ENGINES], rows)
+
+
+def node_heat(lab: Lab) -> str:
+    engines = [*ENGINES, "strata-noheat", "classic-heat"]
+    runs = lab.compare("applications", {"node": "node"}, engines)["node"]
+    histogram = (
+        [bucket, *(f"{run.details.get(bucket, 0):.0f}" for run in runs.values())]
+        for bucket in runs["strata"].details
+    )
+    return markdown(["", *engines], [*tables.own_figures(runs), *histogram])
+
+
+def compile_sweep(lab: Lab) -> str:
+    measured = lab.compare("compile", cases.COMPILE_SWEEP, ["strata"])
+    runs = [each["strata"] for each in measured.values()]
+    rows = [
+        ["File pages read", *(f"{run.pages_read:,}" for run in runs)],
+        ["Pages swapped in", *(f"{run.pages_swapped_in:,}" for run in runs)],
+        ["System seconds", *(f"{run.system_seconds:.2f}" for run in runs)],
+    ]
+    return markdown(["Swappiness", *measured], rows)
