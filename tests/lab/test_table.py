@@ -31,3 +31,10 @@ def test_a_killed_run_is_neither_fast_nor_a_baseline():
 def test_a_label_stays_text():
     text = table.render([result("strata", 1, 1, case="trace:file=[red]a\x1b[2J\n:smile:")])
     assert r"trace:file=[red]a\x1b[2J\n:smile:" in text
+
+
+def test_first_touches_are_misses():
+    anon = {"details": {"first touches": 1000}}
+    ours = result("strata", 0, 1, pages_swapped_in=500, **anon)
+    text = table.render([ours, result("mglru", 0, 1, pages_swapped_in=1000, **anon)])
+    assert row(text, "strata")[-2] == "0.75"

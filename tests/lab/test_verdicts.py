@@ -76,3 +76,13 @@ def test_a_workloads_own_metric_has_its_direction():
 def test_one_kill_decides_and_hides_the_other_figures(victim, verdict):
     results = [result(e, 1, 1, oom_kills=int(e == victim)) for e in ("strata", "mglru")]
     assert [(j.metric, j.verdict) for j in verdicts.judge(results)] == [("OOM-killed %", verdict)]
+
+
+@pytest.mark.parametrize(
+    ("read", "swapped_in", "first_touches", "sums"),
+    [(900, 0, 0, []), (0, 90, 0, []), (900, 90, 0, [990]), (0, 90, 9, [99]), (900, 90, 9, [999])],
+)
+def test_misses_are_judged_if_there_are_two_kinds(read, swapped_in, first_touches, sums):
+    rest = {"pages_swapped_in": swapped_in, "details": {"first touches": first_touches}}
+    judgements = verdicts.judge([result(engine, read, 1, **rest) for engine in ("strata", "mglru")])
+    assert [each.value for each in judgements if each.metric == "misses"] == sums

@@ -90,6 +90,16 @@ class Result(BaseModel):
             self.baseline = self.engine.is_stock
         return self
 
+    @property
+    def first_touches(self) -> float:
+        """Of anonymous memory, in a workload that starts cold and reports them."""
+        return self.details.get("first touches", 0)
+
+    @property
+    def misses(self) -> float:
+        """First touches count as a file's first reads do, so anon and file runs compare."""
+        return (self.pages_read or 0) + (self.pages_swapped_in or 0) + self.first_touches
+
 
 def store(result: Result, path: Path) -> None:
     partial = path.with_suffix(".partial")

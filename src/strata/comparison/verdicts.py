@@ -55,9 +55,7 @@ class Judgement:
 
 
 THROUGHPUT = Metric("ops/s", lambda run: run.throughput, lower_is_better=False)
-MISSES = Metric(
-    "misses", lambda run: (run.pages_read or 0) + (run.pages_swapped_in or 0), True, True, FEW_PAGES
-)
+MISSES = Metric("misses", lambda run: run.misses, True, True, FEW_PAGES)
 _STANDARD = (
     THROUGHPUT,
     MISSES,
@@ -137,7 +135,8 @@ def _judge_contender(name: str, contest: Contest) -> Iterator[Judgement]:
     judged = (against_best(name, contest, metric) for metric in (*_STANDARD, *own))
     found = {each.metric: each for each in judged if each and (each.value or each.baseline_value)}
     # With only one kind of miss, their sum says nothing more.
-    if not {"pages read", "swap in"} <= found.keys():
+    has_first_touches = any(run.first_touches for run in contest[name])
+    if ("pages read" in found) + ("swap in" in found) + has_first_touches < 2:
         found.pop(MISSES.title, None)
     yield from found.values()
 

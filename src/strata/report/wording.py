@@ -42,15 +42,15 @@ def notes(results: Sequence[Result]) -> list[str]:
     runs = "one run" if seeds == 1 else f"the mean of {seeds} runs"
     lines = [
         f"Linux {' and '.join(kernels)}, {runs}. Ops are {', '.join(units)}.",
-        f"Ratios are to {_baseline(results)}. Misses are pages read plus pages swapped in."
-        " Ratios of totals are for each op.",
+        f"Ratios are to {_baseline(results)}. Misses are pages read, pages swapped in and any"
+        " first touches of anonymous memory. Ratios of totals are for each op.",
     ]
     if seeds > 1:
         lines.append(
             f"A verdict needs the whole 95% interval to be over {MARGIN:.0%} from the baseline."
         )
     if any(result.clock == "virtual" for result in results):
-        lines.append("Virtual time sees no cache misses, TLB cost or lock contention.")
+        lines.append("Virtual time sees no CPU caches, TLB cost or lock contention.")
     for accel, how in (("tcg", "under emulation"), ("kvm", "under KVM")):
         real = (each.workload for each in results if (each.clock, each.accel) == ("real", accel))
         if names := dict.fromkeys(real):
