@@ -63,6 +63,7 @@ def execute(
         )
         for run in runs
     ]
+    out.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(out / ".lock", timeout=0):
             done = _reusable(ready, out)
