@@ -57,6 +57,4 @@ def test_checkpatch(linux, tmp_path):
 
 def test_series_differ_only_in_the_compat_and_bridge_headers():
     aware = {name for name, text in engine.files().items() if "STRATA_SERIES" in text}
-    assert aware == {
-        f"mm/strata/{name}.h" for name in ("compat", "bridge_vmscan", "bridge_workingset")
-    }
+    assert aware == {f"mm/strata/bridge/{name}.h" for name in ("compat", "vmscan", "workingset")}

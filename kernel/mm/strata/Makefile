@@ -1,12 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0
 
-obj-y := access.o aging.o control.o debugfs.o evict.o isolate.o lists.o \
-	 reclaim.o report.o shadow.o stats.o switch.o sysfs.o throttle.o ttl.o
+obj-y := access.o aging.o evict.o feedback.o isolate.o lists.o reclaim.o \
+	 shadow.o throttle.o
+
 obj-y += policy/admission.o policy/balance.o policy/budget.o policy/feedback.o \
 	 policy/timeline.o
-obj-y += around.o harvest.o
-obj-$(CONFIG_LRU_GEN_WALKS_MMU) += bloom.o walk.o
-obj-$(CONFIG_MEMCG) += heat.o reparent.o sweep.o policy/heat.o
-obj-$(CONFIG_TRACEPOINTS) += trace.o
-obj-$(CONFIG_STRATA_DEBUG) += check.o
+obj-$(CONFIG_MEMCG) += policy/heat.o
+
+obj-y += walk/around.o walk/harvest.o
+obj-$(CONFIG_LRU_GEN_WALKS_MMU) += walk/bloom.o walk/walk.o
+
+obj-$(CONFIG_MEMCG) += memcg/heat.o memcg/reparent.o memcg/sweep.o
+
+obj-y += abi/debugfs.o abi/min_ttl.o abi/report.o abi/stats.o abi/switch.o \
+	 abi/sysfs.o
+obj-$(CONFIG_TRACEPOINTS) += abi/trace.o
+obj-$(CONFIG_STRATA_DEBUG) += abi/check.o
+
 obj-$(CONFIG_STRATA_KUNIT_TEST) += tests/folio_kunit.o tests/shadow_kunit.o

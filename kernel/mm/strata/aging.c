@@ -5,9 +5,9 @@
  * by retagging the smaller of them, so idle memory is not touched again and
  * again. No folio changes its queue, so the active and inactive sizes stay put.
  */
+#include "abi/trace.h"
 #include "folio.h"
-#include "trace.h"
-#include "walk.h"
+#include "walk/walk.h"
 
 #define FOLIOS_PER_LOCK	256
 

@@ -3,7 +3,7 @@
 #ifndef _STRATA_BATCH_H
 #define _STRATA_BATCH_H
 
-#include "bridge.h"
+#include "bridge/bridge.h"
 #include "folio.h"
 
 /*

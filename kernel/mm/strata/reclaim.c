@@ -7,9 +7,9 @@
 #include <linux/blkdev.h>
 #include <linux/sched/signal.h>
 
+#include "abi/trace.h"
 #include "batch.h"
-#include "trace.h"
-#include "walk.h"
+#include "walk/walk.h"
 
 /* Each priority above this one has been tried, and both types now pay alike. */
 #define LAST_PRIORITY	0

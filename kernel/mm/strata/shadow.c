@@ -3,10 +3,10 @@
  * Evictions and refaults. None of this may sleep or take lru_lock, so it reads
  * what the last scan left behind and reports through the inbox.
  */
-#include "bridge.h"
+#include "abi/trace.h"
+#include "bridge/bridge.h"
 #include "folio.h"
 #include "policy/token.h"
-#include "trace.h"
 
 static struct strata_token_format format __ro_after_init;
 

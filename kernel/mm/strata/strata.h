@@ -43,13 +43,13 @@
 #include <linux/mm_inline.h>
 #include <linux/strata.h>
 
-#include "compat.h"
+#include "abi/stats.h"
+#include "bridge/compat.h"
 #include "policy/admission.h"
 #include "policy/balance.h"
 #include "policy/budget.h"
 #include "policy/heat.h"
 #include "policy/timeline.h"
-#include "stats.h"
 
 #define STRATA_NR_GENS	4
 

@@ -3,7 +3,7 @@
 #include <linux/debugfs.h>
 #include <linux/seq_file.h>
 
-#include "folio.h"
+#include "../folio.h"
 
 unsigned long strata_disabled_mechanisms __read_mostly;
 

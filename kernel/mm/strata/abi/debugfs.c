@@ -12,8 +12,8 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
-#include "bridge.h"
-#include "walk.h"
+#include "../bridge/bridge.h"
+#include "../walk/walk.h"
 
 #define MAX_WRITE	SZ_64K
 #define SHORTEST_LINE	sizeof("+0 0 0")

@@ -6,8 +6,8 @@
  */
 #include <linux/oom.h>
 
-#include "bridge.h"
-#include "strata.h"
+#include "../bridge/bridge.h"
+#include "../strata.h"
 
 /* Fewer objects than a shrinker's batch is a trickle, not progress. */
 #define SLAB_PROGRESS	128

@@ -5,7 +5,7 @@
 
 #include <linux/percpu.h>
 
-#include "policy/use.h"
+#include "../policy/use.h"
 
 enum strata_stat {
 	/* One for each enum strata_verdict. */

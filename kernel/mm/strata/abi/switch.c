@@ -10,8 +10,8 @@
 #include <linux/cpu.h>
 #include <linux/memory_hotplug.h>
 
-#include "bridge.h"
-#include "folio.h"
+#include "../bridge/bridge.h"
+#include "../folio.h"
 
 #define FOLIOS_PER_LOCK	256
 

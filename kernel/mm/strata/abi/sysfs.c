@@ -5,8 +5,8 @@
 #include <linux/kobject.h>
 #include <linux/sysfs.h>
 
-#include "bridge.h"
-#include "strata.h"
+#include "../bridge/bridge.h"
+#include "../strata.h"
 
 #define ALL_CAPS	(STRATA_CAP_CORE | STRATA_CAP_WALK | STRATA_CAP_NONLEAF)
 

@@ -6,9 +6,9 @@
 #ifndef _STRATA_TRACE_HELPERS
 #define _STRATA_TRACE_HELPERS
 
-#include "bridge.h"
-#include "policy/use.h"
-#include "strata.h"
+#include "../bridge/bridge.h"
+#include "../policy/use.h"
+#include "../strata.h"
 
 static inline u64 strata_cgroup_id(struct lruvec *lruvec)
 {
@@ -191,6 +191,6 @@ TRACE_EVENT(strata_heat,
 #endif /* _STRATA_TRACE_H */
 
 #undef TRACE_INCLUDE_PATH
-#define TRACE_INCLUDE_PATH ../../mm/strata
+#define TRACE_INCLUDE_PATH ../../mm/strata/abi
 #define TRACE_INCLUDE_FILE trace
 #include <trace/define_trace.h>

@@ -9,7 +9,7 @@
 #include <linux/swap.h>
 #include <linux/version.h>
 
-#include "../internal.h"
+#include "../../internal.h"
 
 #define STRATA_SERIES(major, minor) \
 	(LINUX_VERSION_MAJOR == (major) && LINUX_VERSION_PATCHLEVEL == (minor))

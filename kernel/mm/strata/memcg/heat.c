@@ -8,8 +8,8 @@
 #include <linux/cgroup.h>
 #include <linux/seq_file.h>
 
-#include "bridge.h"
-#include "strata.h"
+#include "../bridge/bridge.h"
+#include "../strata.h"
 
 /* A refault at @distance, counted in the lruvec's own insertions. */
 void strata_heat_refault(struct lruvec *lruvec, unsigned long distance, long nr_pages)

@@ -4,7 +4,7 @@
  * lru_locks are held, so no folio may be touched: each goes to the slot that
  * its tag already names. That blurs its age, but not its queue or its use.
  */
-#include "folio.h"
+#include "../folio.h"
 
 static void hand_over(struct strata_queue *from, struct strata_queue *to)
 {

@@ -18,9 +18,9 @@
 #include <linux/cgroup.h>
 #include <linux/memory-tiers.h>
 
-#include "bridge.h"
-#include "strata.h"
-#include "trace.h"
+#include "../abi/trace.h"
+#include "../bridge/bridge.h"
+#include "../strata.h"
 
 #define MAX_FAILURES	5
 #define NR_SWEEPERS	48

@@ -11,7 +11,7 @@
 #include <linux/file.h>
 #include <linux/pagemap.h>
 
-#include "../bridge.h"
+#include "../bridge/bridge.h"
 #include "../folio.h"
 
 static inline struct address_space *test_mapping(struct kunit *test)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a shadow entry holds, and what a refault makes of it. */
-#include "fixture.h"
 #include "../policy/token.h"
+#include "fixture.h"
 
 static struct strata_shadow evict(struct kunit *test)
 {

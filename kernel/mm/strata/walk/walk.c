@@ -9,7 +9,7 @@
 #include <linux/sched/signal.h>
 #include <linux/shmem_fs.h>
 
-#include "bridge.h"
+#include "../bridge/bridge.h"
 #include "walk.h"
 
 /**

@@ -3,7 +3,7 @@
 #ifndef _STRATA_WALK_H
 #define _STRATA_WALK_H
 
-#include "folio.h"
+#include "../folio.h"
 
 #define STRATA_WALK_ANON	BIT(0)
 #define STRATA_WALK_FILE	BIT(1)
