@@ -5,12 +5,12 @@ static void grants_add_up_to_the_share_of_any_size(void)
 {
 	REPEAT(200) {
 		unsigned long size = between(1, 1UL << between(1, 34)), total = 0;
-		unsigned int priority = between(STRATA_URGENT_PRIORITY + 1, 12);
+		unsigned int shift = between(STRATA_URGENT_PRIORITY + 1, 12);
 		long credit = 0;
 
 		for (int call = 0; call < 4096; call++)
-			total += strata_budget_grant(&credit, size, priority);
-		CHECK(gap(total, size * 4096 >> priority) <= STRATA_BATCH);
+			total += strata_budget_grant(&credit, size, shift);
+		CHECK(gap(total, size * 4096 >> shift) <= STRATA_BATCH);
 	}
 }
 
@@ -27,6 +27,19 @@ static void debt_is_repaid_but_never_blocks_urgent_reclaim(void)
 	CHECK(total == 512);
 }
 
+static void a_step_gets_room_to_meet_its_goal_and_is_never_urgent(void)
+{
+	REPEAT(1000) {
+		unsigned long step = between(STRATA_BATCH, STRATA_BATCH_PAGES);
+		unsigned long size = between(32 * step, 4096 * step);
+		unsigned long budget = size >> strata_budget_shift(size, step);
+
+		CHECK(budget >= step && budget <= 4 * step);
+		CHECK(strata_budget_shift(between(0, size), step) > STRATA_URGENT_PRIORITY);
+		CHECK(strata_budget_shift(size << 20, step) < 12);
+	}
+}
+
 static void protection_scales_the_size(void)
 {
 	CHECK(strata_budget_unprotected(1000, 0, 0) == 1000);
@@ -40,5 +53,6 @@ static void run_tests(void)
 {
 	grants_add_up_to_the_share_of_any_size();
 	debt_is_repaid_but_never_blocks_urgent_reclaim();
+	a_step_gets_room_to_meet_its_goal_and_is_never_urgent();
 	protection_scales_the_size();
 }

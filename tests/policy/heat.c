@@ -85,13 +85,13 @@ static void a_sweep_keeps_its_size(void)
 		}
 		climate = strata_census_close(&census);
 		for (int i = 0; i < 3; i++)
-			scanned += sizes[i] >> strata_heat_priority(STRATA_COLD + i, &climate, 0);
+			scanned += sizes[i] >> strata_turn_shift(STRATA_COLD + i, &climate, 0);
 
 		CHECK(scanned >= total / 65 && scanned <= total / 31);
-		CHECK(strata_heat_priority(STRATA_HOT, &climate, 0) >=
-		      strata_heat_priority(STRATA_WARM, &climate, 0));
-		CHECK(strata_heat_priority(STRATA_HOT, &climate, 4) <
-		      strata_heat_priority(STRATA_HOT, &climate, 0));
+		CHECK(strata_turn_shift(STRATA_HOT, &climate, 0) >=
+		      strata_turn_shift(STRATA_WARM, &climate, 0));
+		CHECK(strata_turn_shift(STRATA_HOT, &climate, 4) <
+		      strata_turn_shift(STRATA_HOT, &climate, 0));
 	}
 }
 

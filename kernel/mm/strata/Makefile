@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
-obj-y := access.o aging.o evict.o feedback.o isolate.o lists.o reclaim.o \
-	 shadow.o throttle.o
+obj-y := access.o aging.o evict.o feedback.o isolate.o lists.o quota.o \
+	 reclaim.o shadow.o throttle.o
 
 obj-y += policy/admission.o policy/balance.o policy/budget.o policy/feedback.o \
 	 policy/timeline.o
@@ -10,10 +10,11 @@ obj-$(CONFIG_MEMCG) += policy/heat.o
 obj-y += walk/around.o walk/harvest.o
 obj-$(CONFIG_LRU_GEN_WALKS_MMU) += walk/bloom.o walk/walk.o
 
-obj-$(CONFIG_MEMCG) += memcg/heat.o memcg/reparent.o memcg/sweep.o
+obj-$(CONFIG_MEMCG) += memcg/domain.o memcg/heat.o memcg/member.o \
+		       memcg/reparent.o memcg/sweep.o
 
-obj-y += abi/debugfs.o abi/min_ttl.o abi/report.o abi/stats.o abi/switch.o \
-	 abi/sysfs.o
+obj-y += abi/debugfs.o abi/min_ttl.o abi/report.o abi/start.o abi/stats.o \
+	 abi/switch.o abi/sysfs.o
 obj-$(CONFIG_TRACEPOINTS) += abi/trace.o
 obj-$(CONFIG_STRATA_DEBUG) += abi/check.o
 

@@ -3,7 +3,6 @@
 #ifndef _STRATA_BATCH_H
 #define _STRATA_BATCH_H
 
-#include "bridge/bridge.h"
 #include "folio.h"
 
 /*

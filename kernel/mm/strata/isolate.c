@@ -11,16 +11,6 @@
 /* A large goal spreads a batch's fixed costs over more folios. */
 #define MAX_ISOLATED	(2 * STRATA_BATCH)
 
-/* The pages of one queue that are in a zone of use to @req. */
-unsigned long strata_eligible(const struct strata_request *req, int type, enum strata_class class)
-{
-	unsigned long nr = READ_ONCE(strata_state(req->lruvec)->types[type].queues[class].nr_pages);
-
-	if (!nr || req->max_zone >= lruvec_pgdat(req->lruvec)->nr_zones - 1)
-		return nr;
-	return min(nr, strata_vmscan_lru_size(req->lruvec, strata_lru(type, class), req->max_zone));
-}
-
 static bool may_fill_with(struct scan *scan, struct folio *folio)
 {
 	struct strata_type *type = scan->type;

@@ -11,12 +11,10 @@
 #include "batch.h"
 #include "walk/walk.h"
 
-/* Each priority above this one has been tried, and both types now pay alike. */
-#define LAST_PRIORITY	0
-
 /**
  * struct plan - one run of the loop
  * @req: on whose behalf
+ * @quota: what is asked of the lruvec
  * @last_seq: the youngest generation to take from, or ULONG_MAX
  * @urgent: see struct strata_visit
  * @failed: each type's last batch freed nothing, and reclaim is about to fail
@@ -25,9 +23,11 @@
  * @budget: the pages still to scan
  * @weighed: each type's pages, scaled by the pressure on them; 0 once it is spent
  * @visits: the pages of each type that may still be visited or skipped
+ * @progress: so far
  */
 struct plan {
 	const struct strata_request *req;
+	const struct strata_quota *quota;
 	unsigned long last_seq;
 	bool urgent;
 	bool failed[STRATA_NR_TYPES];
@@ -36,6 +36,7 @@ struct plan {
 	long budget;
 	unsigned long weighed[STRATA_NR_TYPES];
 	long visits[STRATA_NR_TYPES];
+	struct strata_progress progress;
 };
 
 /* Counts the folios that other reclaimers have isolated, since they may come back. */
@@ -44,54 +45,6 @@ bool strata_has_folios(struct lruvec *lruvec)
 	struct strata_state *state = strata_state(lruvec);
 
 	return strata_size(state) || atomic_long_read(&state->nr_isolated);
-}
-
-/* Even dropping all of the node's cache would not reach its watermarks. */
-static bool cache_is_exhausted(const struct strata_request *req)
-{
-	struct pglist_data *pgdat = lruvec_pgdat(req->lruvec);
-	long spare = 0;
-	int i;
-
-	for (i = 0; i <= req->max_zone; i++) {
-		struct zone *zone = &pgdat->node_zones[i];
-
-		if (managed_zone(zone))
-			spare += zone_page_state(zone, NR_FREE_PAGES) +
-				 zone_page_state(zone, NR_ZONE_INACTIVE_FILE) +
-				 zone_page_state(zone, NR_ZONE_ACTIVE_FILE) -
-				 high_wmark_pages(zone);
-	}
-	return spare <= 0;
-}
-
-/*
- * Zero the @pages of a type that @req forbids. Returns true if swappiness is to
- * divide the scan, and false if all that remains is to be scanned alike.
- */
-static bool restrict_types(const struct strata_request *req, unsigned long *pages)
-{
-	/* Swappiness 0 forbids a cgroup to swap, but the machine swaps before it kills. */
-	if (!req->may_swap || (!req->swappiness && req->target))
-		pages[STRATA_ANON] = 0;
-	if (req->swappiness > MAX_SWAPPINESS)
-		pages[STRATA_FILE] = 0;
-
-	if (!req->may_swap || req->swappiness > MAX_SWAPPINESS || req->priority == LAST_PRIORITY)
-		return false;
-	return req->target || !pages[STRATA_ANON] || !cache_is_exhausted(req);
-}
-
-/* The size that a scan is a share of, given each type's eligible @pages. */
-unsigned long strata_scan_size(const struct strata_request *req, unsigned long *pages)
-{
-	unsigned long size;
-
-	if (restrict_types(req, pages))
-		size = strata_balance_size(pages, req->swappiness);
-	else
-		size = pages[STRATA_ANON] + pages[STRATA_FILE];
-	return strata_budget_unprotected(size, req->usage, req->protection);
 }
 
 /* Returns the size that the budget is a share of. */
@@ -112,8 +65,8 @@ static unsigned long weigh_types(struct plan *plan)
 		plan->visits[type] = (STRATA_MAX_COUNT + 2) * strata_type_size(&state->types[type]);
 	}
 
-	size = strata_scan_size(req, pages);
-	if (restrict_types(req, pages))
+	size = strata_scan_size(req, plan->quota, pages);
+	if (strata_restrict_types(req, pages))
 		strata_balance_weigh(pages,
 				     strata_uses(STRATA_TYPE_FEEDBACK) ? state->rates : no_feedback,
 				     req->swappiness);
@@ -139,6 +92,8 @@ static void charge(struct plan *plan, const struct strata_batch *batch)
 		   strata_balance_charge(READ_ONCE(state->lean), plan->weighed, out->type, taken));
 	plan->goal -= out->reclaimed;
 	plan->budget -= cost;
+	plan->progress.scanned += out->isolated;
+	plan->progress.reclaimed += out->reclaimed;
 
 	/* Before reclaim fails, one queue's stuck folios must not hide the other queue. */
 	plan->failed[out->type] = plan->urgent && !out->reclaimed;
@@ -191,17 +146,18 @@ static void age_if_due(const struct strata_request *req)
 static void set_budget(struct plan *plan, unsigned long size)
 {
 	const struct strata_request *req = plan->req;
+	const struct strata_quota *quota = plan->quota;
 	struct strata_state *state = strata_state(req->lruvec);
 	long credit = READ_ONCE(state->credit);
 
-	plan->budget = strata_budget_grant(&credit, size, req->priority);
+	plan->budget = strata_budget_grant(&credit, size, quota->shift);
 	WRITE_ONCE(state->credit, credit);
 
 	/* Where removal does not reparent, a dead cgroup is freed only once it is empty. */
 	if (!mem_cgroup_online(lruvec_memcg(req->lruvec)))
 		plan->budget = max_t(long, plan->budget, STRATA_BATCH);
-	if (req->protection)
-		plan->goal = min_t(long, plan->goal, req->usage - req->protection);
+	if (quota->guarantee)
+		plan->goal = min_t(long, plan->goal, quota->usage - quota->guarantee);
 }
 
 static void carry_debt(struct strata_state *state, unsigned long nr_pages)
@@ -212,13 +168,15 @@ static void carry_debt(struct strata_state *state, unsigned long nr_pages)
 	WRITE_ONCE(state->credit, credit);
 }
 
-void strata_reclaim(const struct strata_request *req)
+struct strata_progress strata_reclaim(const struct strata_request *req,
+				      const struct strata_quota *quota)
 {
 	struct plan plan = {
 		.req = req,
+		.quota = quota,
 		.last_seq = ULONG_MAX,
 		.urgent = req->priority <= STRATA_URGENT_PRIORITY,
-		.goal = min_t(unsigned long, req->goal, LONG_MAX),
+		.goal = min_t(unsigned long, quota->goal, LONG_MAX),
 	};
 	struct blk_plug plug;
 
@@ -226,7 +184,7 @@ void strata_reclaim(const struct strata_request *req)
 		strata_limit_isolation(req);
 	set_budget(&plan, weigh_types(&plan));
 	if (!has_work(&plan))
-		return;
+		return plan.progress;
 
 	blk_start_plug(&plug);
 	do {
@@ -239,19 +197,33 @@ void strata_reclaim(const struct strata_request *req)
 
 	if (plan.budget < 0)
 		carry_debt(strata_state(req->lruvec), -plan.budget);
+	return plan.progress;
 }
 
-/* Evict the generations up to @seq, but for the folios that have been used since. */
-int strata_reclaim_generations(const struct strata_request *req, unsigned long seq)
+/* The arguments of strata_evict_generations(). */
+struct eviction {
+	unsigned long seq;
+	int swappiness;
+	struct strata_quota quota;
+};
+
+static int run_eviction(struct strata_request *req, void *arg)
 {
+	const struct eviction *eviction = arg;
 	struct plan plan = {
 		.req = req,
-		.last_seq = seq,
+		.quota = &eviction->quota,
+		.last_seq = eviction->seq,
 		.urgent = true,
-		.goal = min_t(unsigned long, req->goal, LONG_MAX),
+		.goal = min_t(unsigned long, eviction->quota.goal, LONG_MAX),
 		.budget = LONG_MAX,
 	};
 	struct blk_plug plug;
+
+	/* Nothing has failed, so swappiness divides the scan as in any first round. */
+	req->priority = DEF_PRIORITY;
+	if (eviction->swappiness >= 0)
+		req->swappiness = eviction->swappiness;
 
 	weigh_types(&plan);
 	blk_start_plug(&plug);
@@ -259,4 +231,16 @@ int strata_reclaim_generations(const struct strata_request *req, unsigned long s
 		run_batch(&plan);
 	blk_finish_plug(&plug);
 	return has_work(&plan) ? -EINTR : 0;
+}
+
+/*
+ * Evict up to @nr_pages from the generations up to @seq, but for the folios that
+ * have been used since. A negative @swappiness stands for the cgroup's own.
+ */
+int strata_evict_generations(struct lruvec *lruvec, unsigned long seq, int swappiness,
+			     unsigned long nr_pages)
+{
+	struct eviction eviction = { .seq = seq, .swappiness = swappiness, .quota.goal = nr_pages };
+
+	return strata_vmscan_proactive(lruvec, run_eviction, &eviction);
 }

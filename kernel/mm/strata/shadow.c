@@ -4,7 +4,6 @@
  * what the last scan left behind and reports through the inbox.
  */
 #include "abi/trace.h"
-#include "bridge/bridge.h"
 #include "folio.h"
 #include "policy/token.h"
 
@@ -99,6 +98,15 @@ bool strata_test_recent(void *entry, bool file, bool *workingset)
 	*workingset = shadow.workingset;
 	guard(rcu)();
 	return decode(&shadow, file, &absence) && absence.soon;
+}
+
+/* A refault at @distance, counted in the lruvec's own insertions. */
+void strata_heat_refault(struct lruvec *lruvec, unsigned long distance, long nr_pages)
+{
+	struct strata_tenant *tenant = &strata_state(lruvec)->tenant;
+
+	if (distance <= (READ_ONCE(tenant->reach) ?: lruvec_pgdat(lruvec)->node_present_pages))
+		atomic_long_add(nr_pages, &tenant->refaulted);
 }
 
 static void report(const struct absence *absence, long nr_pages)

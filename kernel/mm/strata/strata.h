@@ -45,6 +45,7 @@
 
 #include "abi/stats.h"
 #include "bridge/compat.h"
+#include "bridge/engine.h"
 #include "policy/admission.h"
 #include "policy/balance.h"
 #include "policy/budget.h"
@@ -254,6 +255,23 @@ static inline struct strata_slot *strata_oldest_slot(struct strata_state *state,
 #define STRATA_CAP_WALK		BIT(1)
 #define STRATA_CAP_NONLEAF	BIT(2)
 
+/* What user space has set in sysfs. */
+extern unsigned int strata_wanted_caps;
+extern unsigned int strata_min_ttl_ms;
+extern bool strata_heat_enabled;
+
+/* What is both asked for and possible. */
+static inline unsigned int strata_caps(void)
+{
+	unsigned int caps = READ_ONCE(strata_wanted_caps) & ~STRATA_CAP_CORE;
+
+	if (!arch_has_hw_pte_young())
+		caps &= ~STRATA_CAP_WALK;
+	if (!arch_has_hw_nonleaf_pmd_young())
+		caps &= ~STRATA_CAP_NONLEAF;
+	return caps | (strata_enabled() ? STRATA_CAP_CORE : 0);
+}
+
 /* What a test can turn off, by its bit in /sys/kernel/debug/strata/disabled. */
 enum strata_mechanism {
 	STRATA_ADMISSION,
@@ -281,36 +299,23 @@ static inline bool strata_uses(enum strata_mechanism mechanism)
 int strata_age(struct lruvec *lruvec, unsigned long seq, unsigned int walk_flags);
 bool strata_needs_aging(struct strata_state *state);
 
-/* check.c */
-void strata_debug_init(void);
-
-/* control.c */
+/* feedback.c */
 void strata_collect_feedback(struct strata_state *state, int type);
 void strata_age_feedback(struct strata_state *state);
 
-/* debugfs.c and report.c */
-void strata_debugfs_init(void);
-int strata_report_open(struct inode *inode, struct file *file);
-int strata_report_release(struct inode *inode, struct file *file);
-
-/* heat.c */
-void strata_heat_refault(struct lruvec *lruvec, unsigned long distance, long nr_pages);
-void strata_heat_init(void);
-
-/* isolate.c */
-struct strata_request;
+/* quota.c */
+unsigned long strata_goal(const struct strata_request *req);
 unsigned long strata_eligible(const struct strata_request *req, int type, enum strata_class class);
+bool strata_restrict_types(const struct strata_request *req, unsigned long *pages);
+unsigned long strata_scan_size(const struct strata_request *req, const struct strata_quota *quota,
+			       unsigned long *pages);
+
+/* reclaim.c */
+int strata_evict_generations(struct lruvec *lruvec, unsigned long seq, int swappiness,
+			     unsigned long nr_pages);
 
 /* shadow.c */
 void strata_shadow_init(void);
-
-/* switch.c */
-extern struct mutex strata_switch_mutex;
-void strata_switch(bool enable);
-
-/* sysfs.c */
-extern unsigned int strata_min_ttl_ms;
-unsigned int strata_caps(void);
-void strata_sysfs_init(void);
+void strata_heat_refault(struct lruvec *lruvec, unsigned long distance, long nr_pages);
 
 #endif /* _STRATA_STRATA_H */

@@ -4,6 +4,7 @@
 #include <linux/seq_file.h>
 
 #include "../folio.h"
+#include "abi.h"
 
 unsigned long strata_disabled_mechanisms __read_mostly;
 

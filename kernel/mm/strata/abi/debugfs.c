@@ -12,8 +12,8 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
-#include "../bridge/bridge.h"
 #include "../walk/walk.h"
+#include "abi.h"
 
 #define MAX_WRITE	SZ_64K
 #define SHORTEST_LINE	sizeof("+0 0 0")
@@ -119,7 +119,8 @@ static int run(const struct command *cmd)
 	unsigned int flags = STRATA_WALK_SORT;
 
 	if (cmd->verb == '-')
-		return strata_vmscan_evict(cmd->lruvec, cmd->seq, cmd->swappiness, cmd->option);
+		return strata_evict_generations(cmd->lruvec, cmd->seq, cmd->swappiness,
+						cmd->option);
 
 	if (cmd->swappiness < 0 ? strata_vmscan_can_swap(cmd->lruvec) : cmd->swappiness)
 		flags |= STRATA_WALK_ANON;

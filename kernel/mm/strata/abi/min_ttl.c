@@ -6,7 +6,6 @@
  */
 #include <linux/oom.h>
 
-#include "../bridge/bridge.h"
 #include "../strata.h"
 
 /* Fewer objects than a shrinker's batch is a trickle, not progress. */
@@ -75,6 +74,9 @@ void strata_enforce_min_ttl(const struct strata_request *req)
 	unsigned long ttl = msecs_to_jiffies(READ_ONCE(strata_min_ttl_ms));
 	struct oom_control oom = { .gfp_mask = req->gfp_mask };
 
+	/* Fragmentation, which is also what boosts the watermarks, is not thrashing. */
+	if (req->order || req->boosted)
+		return;
 	if (!ttl || node_has_old_folios(lruvec_pgdat(req->lruvec), ttl))
 		return;
 	if (shrinkers_make_progress(req)) {

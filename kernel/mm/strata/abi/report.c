@@ -3,7 +3,7 @@
 #include <linux/cgroup.h>
 #include <linux/seq_file.h>
 
-#include "../strata.h"
+#include "abi.h"
 
 /* User space expects at least two generations. */
 #define MIN_ROWS	2

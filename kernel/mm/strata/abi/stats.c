@@ -2,7 +2,7 @@
 /* The text of /sys/kernel/mm/strata/stats: one name and one number a line. */
 #include <linux/sysfs.h>
 
-#include "../strata.h"
+#include "abi.h"
 
 DEFINE_PER_CPU(unsigned long [STRATA_NR_STATS], strata_stats);
 

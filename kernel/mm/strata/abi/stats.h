@@ -46,6 +46,4 @@ static inline void strata_count(enum strata_stat stat, unsigned long nr)
 	this_cpu_add(strata_stats[stat], nr);
 }
 
-ssize_t strata_stats_print(char *buf);
-
 #endif /* _STRATA_STATS_H */

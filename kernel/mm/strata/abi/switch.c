@@ -1,33 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Taking over from MGLRU at boot, and switching to and from the classic LRU.
- * strata_enabled() is false for all of a switch in either direction, and then
- * reclaim scans both sets of lists.
+ * Switching to and from the classic LRU. strata_enabled() is false for all of a
+ * switch in either direction, and then reclaim scans both sets of lists.
  */
-#define pr_fmt(fmt) "strata: " fmt
-
 #include <linux/cgroup.h>
 #include <linux/cpu.h>
 #include <linux/memory_hotplug.h>
 
-#include "../bridge/bridge.h"
 #include "../folio.h"
+#include "abi.h"
 
 #define FOLIOS_PER_LOCK	256
 
-DEFINE_STATIC_KEY_FALSE(strata_owner_key);
 DEFINE_STATIC_KEY_FALSE(strata_enabled_key);
 DEFINE_MUTEX(strata_switch_mutex);
-
-bool strata_requested __initdata = IS_ENABLED(CONFIG_STRATA_DEFAULT_ON);
-
-static int __init parse_strata(char *value)
-{
-	if (kstrtobool(value, &strata_requested))
-		pr_warn("ignoring strata=%s: expected on or off\n", value);
-	return 1;
-}
-__setup("strata=", parse_strata);
 
 /* The list that holds the oldest folio still with the outgoing engine, or NULL. */
 static struct list_head *leftovers(struct lruvec *lruvec, int type, enum strata_class class)
@@ -106,19 +92,4 @@ void strata_switch(bool enable)
 	put_online_mems();
 	cpus_read_unlock();
 	cgroup_unlock();
-}
-
-/* MGLRU has been drained, and will not register its files. */
-void __init strata_start(void)
-{
-	strata_shadow_init();
-	static_branch_enable(&strata_owner_key);
-	strata_switch(true);
-	strata_sysfs_init();
-	strata_debugfs_init();
-	if (IS_ENABLED(CONFIG_MEMCG) && !mem_cgroup_disabled())
-		strata_heat_init();
-	if (IS_ENABLED(CONFIG_STRATA_DEBUG))
-		strata_debug_init();
-	pr_info("in charge of page reclaim\n");
 }

@@ -5,8 +5,7 @@
 #include <linux/kobject.h>
 #include <linux/sysfs.h>
 
-#include "../bridge/bridge.h"
-#include "../strata.h"
+#include "abi.h"
 
 #define ALL_CAPS	(STRATA_CAP_CORE | STRATA_CAP_WALK | STRATA_CAP_NONLEAF)
 
@@ -15,19 +14,7 @@
 
 bool strata_heat_enabled __read_mostly = true;
 unsigned int strata_min_ttl_ms __read_mostly;
-static unsigned int wanted_caps __read_mostly = ALL_CAPS;
-
-/* What is both asked for and possible. */
-unsigned int strata_caps(void)
-{
-	unsigned int caps = READ_ONCE(wanted_caps) & ~STRATA_CAP_CORE;
-
-	if (!arch_has_hw_pte_young())
-		caps &= ~STRATA_CAP_WALK;
-	if (!arch_has_hw_nonleaf_pmd_young())
-		caps &= ~STRATA_CAP_NONLEAF;
-	return caps | (strata_enabled() ? STRATA_CAP_CORE : 0);
-}
+unsigned int strata_wanted_caps __read_mostly = ALL_CAPS;
 
 static int parse_number(const char *buf, size_t len, unsigned int limit, unsigned int *value)
 {
@@ -58,7 +45,7 @@ static ssize_t enabled_store(struct kobject *kobj, struct kobj_attribute *attr,
 	else if (!is_word(buf, len, "no") && parse_number(buf, len, ALL_CAPS, &caps))
 		return -EINVAL;
 
-	WRITE_ONCE(wanted_caps, caps);
+	WRITE_ONCE(strata_wanted_caps, caps);
 	strata_switch(caps & STRATA_CAP_CORE);
 	return len;
 }

@@ -6,7 +6,6 @@
 #ifndef _STRATA_TRACE_HELPERS
 #define _STRATA_TRACE_HELPERS
 
-#include "../bridge/bridge.h"
 #include "../policy/use.h"
 #include "../strata.h"
 

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What passes between the engine and the two bridges, which are compiled into
- * vmscan.c and workingset.c to reach those files' private parts.
+ * The bridge is compiled into vmscan.c and workingset.c, to reach those files'
+ * private parts. It translates, and decides nothing. entry.h turns a
+ * scan_control into a request and hands that down. vmscan.h and workingset.h
+ * serve the engine from below, and never call it.
  */
 #ifndef _STRATA_BRIDGE_H
 #define _STRATA_BRIDGE_H
@@ -12,18 +14,21 @@
 struct scan_control;
 
 /**
- * struct strata_request - one call to reclaim from one lruvec
+ * struct strata_request - a scan_control, as it concerns one lruvec
  * @sc: for the bridge alone
  * @lruvec: where to reclaim from
  * @target: the cgroup whose limit was hit, or NULL
- * @goal: the pages to reclaim in this call
- * @usage: the cgroup's charge, if @protection is set
- * @protection: the effective memory.min or memory.low
+ * @nr_to_reclaim: the pages that the caller wants, from all lruvecs together
+ * @nr_reclaimed: the pages that it has so far
  * @gfp_mask: the allocation's context
- * @priority: scan 1/2^priority of the pages
+ * @order: the allocation's size
+ * @priority: the caller's, which falls with each round that comes short
  * @max_zone: the highest zone that is of use
  * @swappiness: from 0 to 200, or 201 for anon alone
  * @proactive: asked for by user space, and not for want of memory
+ * @boosted: kswapd, working against fragmentation above the usual watermarks
+ * @full_walk: a retry before an OOM kill, which visits every cgroup
+ * @ignore_low: a later retry, in which memory.low gives way
  * @may_swap: anon may be evicted, and has somewhere to go
  * @may_unmap: mapped folios may be evicted
  * @may_stall: the caller may be made to wait for writeback
@@ -33,18 +38,41 @@ struct strata_request {
 	struct scan_control *sc;
 	struct lruvec *lruvec;
 	struct mem_cgroup *target;
-	unsigned long goal;
-	unsigned long usage;
-	unsigned long protection;
+	unsigned long nr_to_reclaim;
+	unsigned long nr_reclaimed;
 	gfp_t gfp_mask;
+	int order;
 	int priority;
 	int max_zone;
 	int swappiness;
 	bool proactive;
+	bool boosted;
+	bool full_walk;
+	bool ignore_low;
 	bool may_swap;
 	bool may_unmap;
 	bool may_stall;
 	bool writers_unthrottled;
+};
+
+/**
+ * struct strata_quota - what the engine asks of one lruvec, for one request
+ * @goal: the pages to reclaim
+ * @shift: the scan budget is the lruvec's size >> this
+ * @guarantee: the effective memory.min or memory.low that is in force
+ * @usage: the cgroup's charge, if it has a @guarantee
+ */
+struct strata_quota {
+	unsigned long goal;
+	unsigned int shift;
+	unsigned long guarantee;
+	unsigned long usage;
+};
+
+/* What a quota came to, in pages. */
+struct strata_progress {
+	unsigned long scanned;
+	unsigned long reclaimed;
 };
 
 /**
@@ -82,34 +110,25 @@ struct strata_shadow {
 	bool workingset;
 };
 
-/* From the bridges to the engine. */
-extern bool strata_requested;
-extern bool strata_heat_enabled;
-void strata_start(void);
-bool strata_has_folios(struct lruvec *lruvec);
-unsigned long strata_scan_size(const struct strata_request *req, unsigned long *pages);
-void strata_reclaim(const struct strata_request *req);
-int strata_reclaim_generations(const struct strata_request *req, unsigned long seq);
-bool strata_sweep(const struct strata_request *req);
-void strata_enforce_min_ttl(const struct strata_request *req);
-
-/* bridge_vmscan.h */
+/* vmscan.h */
+struct strata_request strata_vmscan_request(struct lruvec *lruvec, struct scan_control *sc);
+int strata_vmscan_proactive(struct lruvec *lruvec,
+			    int (*reclaim)(struct strata_request *req, void *arg), void *arg);
 void strata_vmscan_shrink(const struct strata_request *req, struct list_head *folios,
 			  struct strata_outcome *outcome);
 void strata_vmscan_putback(const struct strata_request *req, struct list_head *folios);
+struct strata_progress strata_vmscan_shrink_classic(const struct strata_request *req,
+						    const struct strata_quota *quota);
 void strata_vmscan_account(const struct strata_request *req, struct strata_outcome *outcome);
-int strata_vmscan_evict(struct lruvec *lruvec, unsigned long seq, int swappiness,
-			unsigned long nr_pages);
-bool strata_vmscan_member(const struct strata_request *domain, struct lruvec *lruvec,
-			  struct strata_request *req);
-unsigned long strata_vmscan_shrink_member(const struct strata_request *req, int priority,
-					  unsigned long goal, unsigned long *scanned);
-bool strata_vmscan_balanced(const struct strata_request *req);
+void strata_vmscan_vmpressure(const struct strata_request *req, struct strata_progress progress);
+void strata_vmscan_spared_low(const struct strata_request *req);
+void strata_vmscan_goal_met(const struct strata_request *req);
+bool strata_vmscan_node_balanced(const struct strata_request *req);
 bool strata_vmscan_can_swap(struct lruvec *lruvec);
 unsigned long strata_vmscan_lru_size(struct lruvec *lruvec, enum lru_list lru, int max_zone);
 struct lru_gen_mm_list *strata_vmscan_mm_list(struct mem_cgroup *memcg);
 
-/* bridge_workingset.h */
+/* workingset.h */
 unsigned int strata_workingset_token_bits(void);
 void *strata_workingset_pack(const struct strata_shadow *shadow);
 struct strata_shadow strata_workingset_unpack(void *entry);

@@ -27,6 +27,7 @@
 #define strata_shadow_id(memcg)		mem_cgroup_private_id(memcg)
 #define strata_shadow_memcg(id)		mem_cgroup_from_private_id(id)
 #define strata_memcg_get(id)		mem_cgroup_get_from_id(id)
+#define strata_memcg_guarantees		mem_cgroup_protection
 #define strata_is_devmap(level, entry)	((void)level##_val(entry), false)
 
 #define strata_clear_young_pte(vma, addr, pte) \
@@ -88,6 +89,14 @@ static inline int strata_folio_referenced(struct folio *folio, struct mem_cgroup
 	*executable = flags & VM_EXEC;
 	*mlocked = flags & VM_LOCKED;
 	return nr;
+}
+
+static inline void strata_memcg_guarantees(struct mem_cgroup *target, struct mem_cgroup *memcg,
+					   unsigned long *min, unsigned long *low,
+					   unsigned long *usage)
+{
+	mem_cgroup_protection(target, memcg, min, low);
+	*usage = *min || *low ? mem_cgroup_size(memcg) : 0;
 }
 
 /* The id that user space sees is the 16-bit one. */

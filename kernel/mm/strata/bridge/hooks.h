@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The hooks that vmscan.c calls and bridge_vmscan.h defines, if strata_owner(). */
-#ifndef _STRATA_VMSCAN_HOOKS_H
-#define _STRATA_VMSCAN_HOOKS_H
+/* The hooks that vmscan.c calls and entry.h defines, if strata_owner(). */
+#ifndef _STRATA_BRIDGE_HOOKS_H
+#define _STRATA_BRIDGE_HOOKS_H
 
 #include <linux/strata.h>
 
@@ -13,4 +13,4 @@ bool strata_shrink_memcgs(struct pglist_data *pgdat, struct scan_control *sc);
 bool strata_age_node(struct pglist_data *pgdat, struct scan_control *sc);
 bool strata_take_over(void);
 
-#endif /* _STRATA_VMSCAN_HOOKS_H */
+#endif /* _STRATA_BRIDGE_HOOKS_H */

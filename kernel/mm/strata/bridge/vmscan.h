@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Included at the end of vmscan.c: the only Strata code that sees a scan_control. */
-#ifdef CONFIG_STRATA
+/* What the engine needs of vmscan.c's static functions and of the caller's scan_control. */
+#ifndef _STRATA_BRIDGE_VMSCAN_H
+#define _STRATA_BRIDGE_VMSCAN_H
 
 #include "bridge.h"
 #include "compat.h"
@@ -19,11 +20,6 @@ static unsigned int strata_shrink_list(struct lruvec *lruvec, struct list_head *
 void strata_vmscan_putback(const struct strata_request *req, struct list_head *folios)
 {
 	move_folios_to_lru(folios);
-}
-
-static void strata_protection(struct strata_request *req, unsigned long *min, unsigned long *low)
-{
-	mem_cgroup_protection(req->target, lruvec_memcg(req->lruvec), min, low, &req->usage);
 }
 
 static void strata_account_series(struct lruvec *lruvec, struct scan_control *sc,
@@ -59,15 +55,6 @@ void strata_vmscan_putback(const struct strata_request *req, struct list_head *f
 	strata_unlock(req->lruvec);
 }
 
-static void strata_protection(struct strata_request *req, unsigned long *min, unsigned long *low)
-{
-	struct mem_cgroup *memcg = lruvec_memcg(req->lruvec);
-
-	mem_cgroup_protection(req->target, memcg, min, low);
-	if (*min || *low)
-		req->usage = mem_cgroup_size(memcg);
-}
-
 /* /proc/vmstat leaves out what cgroups do to stay within their limits. */
 static void strata_count_event(struct lruvec *lruvec, struct scan_control *sc,
 			       enum vm_event_item item, unsigned long nr)
@@ -97,6 +84,58 @@ static void strata_account_series(struct lruvec *lruvec, struct scan_control *sc
 
 #endif
 
+struct strata_request strata_vmscan_request(struct lruvec *lruvec, struct scan_control *sc)
+{
+	struct mem_cgroup *memcg = lruvec_memcg(lruvec);
+
+	return (struct strata_request) {
+		.sc = sc,
+		.lruvec = lruvec,
+		.target = sc->target_mem_cgroup,
+		.nr_to_reclaim = sc->nr_to_reclaim,
+		.nr_reclaimed = sc->nr_reclaimed,
+		.gfp_mask = sc->gfp_mask,
+		.order = sc->order,
+		.priority = sc->priority,
+		.max_zone = sc->reclaim_idx,
+		.swappiness = sc_swappiness(sc, memcg),
+		.proactive = sc->proactive,
+		/* This is the only trace that a boost leaves in a scan_control. */
+		.boosted = current_is_kswapd() && !sc->may_swap,
+		.full_walk = sc->memcg_full_walk,
+		.ignore_low = sc->memcg_low_reclaim,
+		.may_swap = sc->may_swap &&
+			    can_reclaim_anon_pages(memcg, lruvec_pgdat(lruvec)->node_id, sc),
+		.may_unmap = sc->may_unmap,
+		.may_stall = current_may_throttle() && !sc->hibernation_mode,
+		.writers_unthrottled = !writeback_throttling_sane(sc),
+	};
+}
+
+/* Call @reclaim in a reclaimer's context. The request says nothing yet of how much to take. */
+int strata_vmscan_proactive(struct lruvec *lruvec,
+			    int (*reclaim)(struct strata_request *req, void *arg), void *arg)
+{
+	struct scan_control sc = {
+		.target_mem_cgroup = lruvec_memcg(lruvec),
+		.gfp_mask = GFP_KERNEL,
+		.reclaim_idx = MAX_NR_ZONES - 1,
+		.proactive = 1,
+		.may_swap = 1,
+		.may_unmap = 1,
+		.may_writepage = 1,
+	};
+	struct strata_request req = strata_vmscan_request(lruvec, &sc);
+	unsigned int saved = memalloc_noreclaim_save();
+	int err;
+
+	set_task_reclaim_state(current, &sc.reclaim_state);
+	err = reclaim(&req, arg);
+	set_task_reclaim_state(current, NULL);
+	memalloc_noreclaim_restore(saved);
+	return err;
+}
+
 /* The engine has looked at the references already, and counts the scan itself. */
 void strata_vmscan_shrink(const struct strata_request *req, struct list_head *folios,
 			  struct strata_outcome *out)
@@ -107,6 +146,27 @@ void strata_vmscan_shrink(const struct strata_request *req, struct list_head *fo
 	req->sc->nr_scanned = nr_scanned;
 }
 
+/* Heat serves the classic LRU too, which can be told a quota only through these fields. */
+struct strata_progress strata_vmscan_shrink_classic(const struct strata_request *req,
+						    const struct strata_quota *quota)
+{
+	struct scan_control *sc = req->sc;
+	unsigned long nr_scanned = sc->nr_scanned;
+	struct strata_progress progress;
+
+	sc->nr_reclaimed = 0;
+	sc->nr_to_reclaim = quota->goal;
+	sc->priority = quota->shift;
+	shrink_lruvec(req->lruvec, sc);
+	progress.scanned = sc->nr_scanned - nr_scanned;
+	progress.reclaimed = sc->nr_reclaimed;
+
+	sc->nr_reclaimed += req->nr_reclaimed;
+	sc->nr_to_reclaim = req->nr_to_reclaim;
+	sc->priority = req->priority;
+	return progress;
+}
+
 static void strata_count_move(struct lruvec *lruvec, enum vm_event_item item, unsigned long nr)
 {
 	if (!nr)
@@ -115,12 +175,11 @@ static void strata_count_move(struct lruvec *lruvec, enum vm_event_item item, un
 	count_memcg_events(lruvec_memcg(lruvec), item, nr);
 }
 
-static void strata_trace(struct lruvec *lruvec, struct scan_control *sc,
-			 struct strata_outcome *out)
+static void strata_trace(const struct strata_request *req, struct strata_outcome *out)
 {
-	int nid = lruvec_pgdat(lruvec)->node_id;
+	int nid = lruvec_pgdat(req->lruvec)->node_id;
 
-	trace_mm_vmscan_lru_isolate(sc->reclaim_idx, sc->order, out->wanted,
+	trace_mm_vmscan_lru_isolate(req->max_zone, req->order, out->wanted,
 				    out->isolated + out->skipped, out->skipped, out->isolated,
 				    out->type * LRU_FILE);
 	if (out->refilled)
@@ -128,10 +187,10 @@ static void strata_trace(struct lruvec *lruvec, struct scan_control *sc,
 						  out->refilled - out->deactivated,
 						  out->deactivated,
 						  out->refilled - out->deactivated,
-						  sc->priority, out->type);
+						  req->priority, out->type);
 	if (out->isolated)
 		trace_mm_vmscan_lru_shrink_inactive(nid, out->isolated, out->reclaimed,
-						    &out->stat, sc->priority, out->type);
+						    &out->stat, req->priority, out->type);
 }
 
 /* shrink_node() throttles by these sums, and kswapd sets its priority by them. */
@@ -150,190 +209,30 @@ void strata_vmscan_account(const struct strata_request *req, struct strata_outco
 	strata_account_series(req->lruvec, sc, out);
 	strata_count_move(req->lruvec, PGACTIVATE, out->activated);
 	strata_count_move(req->lruvec, PGDEACTIVATE, out->deactivated);
-	strata_trace(req->lruvec, sc, out);
+	strata_trace(req, out);
 }
 
-static unsigned long strata_goal(struct scan_control *sc)
+void strata_vmscan_vmpressure(const struct strata_request *req, struct strata_progress progress)
 {
-	/*
-	 * These walks start at the same cgroup each time, and go on to the last.
-	 * If they shared one goal, the first cgroups would pay for all the others.
-	 */
-	if (current_is_kswapd() || sc->memcg_full_walk)
-		return sc->nr_to_reclaim;
-	if (sc->nr_reclaimed < sc->nr_to_reclaim)
-		return sc->nr_to_reclaim - sc->nr_reclaimed;
-	/* The goal is met, so the caller is making room for compaction. */
-	return sc->order ? SWAP_CLUSTER_MAX : 0;
+	strata_vmpressure(req->sc, lruvec_memcg(req->lruvec), false, progress.scanned,
+			  progress.reclaimed);
 }
 
-static struct strata_request strata_request(struct lruvec *lruvec, struct scan_control *sc)
+/* Ask for a retry that ignores memory.low, should this attempt fail. */
+void strata_vmscan_spared_low(const struct strata_request *req)
 {
-	struct mem_cgroup *memcg = lruvec_memcg(lruvec);
-
-	return (struct strata_request) {
-		.sc = sc,
-		.lruvec = lruvec,
-		.target = sc->target_mem_cgroup,
-		.goal = strata_goal(sc),
-		.gfp_mask = sc->gfp_mask,
-		.priority = sc->priority,
-		.max_zone = sc->reclaim_idx,
-		.swappiness = sc_swappiness(sc, memcg),
-		.proactive = sc->proactive,
-		.may_swap = sc->may_swap &&
-			    can_reclaim_anon_pages(memcg, lruvec_pgdat(lruvec)->node_id, sc),
-		.may_unmap = sc->may_unmap,
-		.may_stall = current_may_throttle() && !sc->hibernation_mode,
-		.writers_unthrottled = !writeback_throttling_sane(sc),
-	};
+	req->sc->memcg_low_skipped = 1;
 }
 
-static void strata_protect(struct strata_request *req)
+/* kswapd takes a scan that is shorter than its goal for a failure, and raises the pressure. */
+void strata_vmscan_goal_met(const struct strata_request *req)
 {
-	unsigned long min, low;
-
-	strata_protection(req, &min, &low);
-	req->protection = req->sc->memcg_low_reclaim ? min : max(min, low);
-	/* Ask for a pass that ignores memory.low, should this one fail. */
-	if (req->protection > min)
-		req->sc->memcg_low_skipped = 1;
+	req->sc->nr_to_reclaim = min(req->sc->nr_to_reclaim, req->sc->nr_scanned);
 }
 
-/* Returns false if the classic lists may hold folios too. */
-bool strata_shrink_lruvec(struct lruvec *lruvec, struct scan_control *sc)
+bool strata_vmscan_node_balanced(const struct strata_request *req)
 {
-	if (strata_has_folios(lruvec)) {
-		struct strata_request req = strata_request(lruvec, sc);
-
-		strata_protect(&req);
-		strata_reclaim(&req);
-	}
-	return strata_enabled();
-}
-
-#ifdef CONFIG_MEMCG
-
-/* A cgroup's protection is a share of its parent's, and a sweep may start anywhere. */
-static void strata_refresh_protection(struct mem_cgroup *target, struct mem_cgroup *memcg)
-{
-	struct mem_cgroup *done = target ?: root_mem_cgroup, *next;
-
-	while (done != memcg) {
-		for (next = memcg; parent_mem_cgroup(next) != done; next = parent_mem_cgroup(next))
-			;
-		mem_cgroup_calculate_protection(target, next);
-		done = next;
-	}
-}
-
-/* Fill @req for one lruvec of @domain. Returns false if it is wholly protected. */
-bool strata_vmscan_member(const struct strata_request *domain, struct lruvec *lruvec,
-			  struct strata_request *req)
-{
-	strata_refresh_protection(domain->target, lruvec_memcg(lruvec));
-	*req = strata_request(lruvec, domain->sc);
-	strata_protect(req);
-	return !req->protection || req->usage > req->protection;
-}
-
-/* Run whichever engine is on, as if @priority and @goal were the caller's. */
-unsigned long strata_vmscan_shrink_member(const struct strata_request *req, int priority,
-					  unsigned long goal, unsigned long *scanned)
-{
-	struct scan_control *sc = req->sc;
-	unsigned long before = sc->nr_scanned, reclaimed = 0;
-
-	swap(sc->nr_reclaimed, reclaimed);
-	swap(sc->nr_to_reclaim, goal);
-	sc->priority = priority;
-	shrink_lruvec(req->lruvec, sc);
-	sc->priority = req->priority;
-	swap(sc->nr_to_reclaim, goal);
-	swap(sc->nr_reclaimed, reclaimed);
-
-	sc->nr_reclaimed += reclaimed;
-	*scanned = sc->nr_scanned - before;
-	if (!sc->proactive)
-		strata_vmpressure(sc, lruvec_memcg(req->lruvec), false, *scanned, reclaimed);
-	return reclaimed;
-}
-
-/* Whether the caller is kswapd, and has done all that it was woken for. */
-bool strata_vmscan_balanced(const struct strata_request *req)
-{
-	struct scan_control *sc = req->sc;
-
-	/* Reclaim for boosted watermarks, which may not swap, starts out balanced. */
-	if (!current_is_kswapd() || !sc->may_swap ||
-	    !pgdat_balanced(lruvec_pgdat(req->lruvec), sc->order, sc->reclaim_idx))
-		return false;
-	/* Or kswapd would take the early stop for a failure, and raise the pressure. */
-	sc->nr_to_reclaim = min(sc->nr_to_reclaim, sc->nr_scanned);
-	return true;
-}
-
-/* Returns false to leave the choice among cgroups to the stock loop. */
-bool strata_shrink_memcgs(struct pglist_data *pgdat, struct scan_control *sc)
-{
-	struct mem_cgroup *top = sc->target_mem_cgroup ?: root_mem_cgroup;
-	struct strata_request req;
-
-	if (mem_cgroup_disabled() || !READ_ONCE(strata_heat_enabled) ||
-	    list_empty(&top->css.children))
-		return false;
-	/* These are the retries before an OOM kill. */
-	if (sc->memcg_full_walk || sc->memcg_low_reclaim)
-		return false;
-
-	req = strata_request(mem_cgroup_lruvec(top, pgdat), sc);
-	return strata_sweep(&req);
-}
-
-#endif /* CONFIG_MEMCG */
-
-/* Returns false if the classic LRU has lists to balance. */
-bool strata_age_node(struct pglist_data *pgdat, struct scan_control *sc)
-{
-	struct strata_request req;
-
-	if (!strata_enabled())
-		return false;
-
-	/* Fragmentation, which is also what boosts the watermarks, is not thrashing. */
-	if (!sc->order && sc->may_swap) {
-		req = strata_request(mem_cgroup_lruvec(NULL, pgdat), sc);
-		strata_enforce_min_ttl(&req);
-	}
-	return true;
-}
-
-/* The "-" command. A negative @swappiness stands for the cgroup's own. */
-int strata_vmscan_evict(struct lruvec *lruvec, unsigned long seq, int swappiness,
-			unsigned long nr_pages)
-{
-	struct scan_control sc = {
-		.target_mem_cgroup = lruvec_memcg(lruvec),
-		.nr_to_reclaim = nr_pages,
-		.gfp_mask = GFP_KERNEL,
-		.priority = DEF_PRIORITY,
-		.reclaim_idx = MAX_NR_ZONES - 1,
-		.proactive = 1,
-		.may_swap = 1,
-		.may_unmap = 1,
-		.may_writepage = 1,
-	};
-	struct strata_request req = strata_request(lruvec, &sc);
-	unsigned int saved = memalloc_noreclaim_save();
-	int err;
-
-	if (swappiness >= 0)
-		req.swappiness = swappiness;
-	set_task_reclaim_state(current, &sc.reclaim_state);
-	err = strata_reclaim_generations(&req, seq);
-	set_task_reclaim_state(current, NULL);
-	memalloc_noreclaim_restore(saved);
-	return err;
+	return pgdat_balanced(lruvec_pgdat(req->lruvec), req->order, req->max_zone);
 }
 
 bool strata_vmscan_can_swap(struct lruvec *lruvec)
@@ -351,13 +250,4 @@ struct lru_gen_mm_list *strata_vmscan_mm_list(struct mem_cgroup *memcg)
 	return get_mm_list(memcg);
 }
 
-bool __init strata_take_over(void)
-{
-	if (!strata_requested)
-		return false;
-	lru_gen_change_state(false);
-	strata_start();
-	return true;
-}
-
-#endif /* CONFIG_STRATA */
+#endif /* _STRATA_BRIDGE_VMSCAN_H */

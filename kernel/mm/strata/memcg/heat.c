@@ -1,24 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Measuring each lruvec's heat under the classic LRU, and showing it in the
- * cgroup's memory.strata_heat. Strata's own shadow entries are in shadow.c.
+ * cgroup's memory.strata_heat. Strata's own shadow entries are in ../shadow.c.
  */
 #define pr_fmt(fmt) "strata: " fmt
 
 #include <linux/cgroup.h>
 #include <linux/seq_file.h>
 
-#include "../bridge/bridge.h"
-#include "../strata.h"
-
-/* A refault at @distance, counted in the lruvec's own insertions. */
-void strata_heat_refault(struct lruvec *lruvec, unsigned long distance, long nr_pages)
-{
-	struct strata_tenant *tenant = &strata_state(lruvec)->tenant;
-
-	if (distance <= (READ_ONCE(tenant->reach) ?: lruvec_pgdat(lruvec)->node_present_pages))
-		atomic_long_add(nr_pages, &tenant->refaulted);
-}
+#include "memcg.h"
 
 void strata_classic_eviction(struct folio *folio)
 {

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The scan budget: size >> priority. For a cgroup of a few MiB that is less
- * than a page. Rounding down would spare it until reclaim is desperate, and
- * rounding up to a batch would wipe it out. So fractions add up as credit,
- * which is paid out when it is worth taking a lock for.
+ * The scan budget is size >> shift, where the shift is the caller's priority or
+ * a sweep's choice. For a cgroup of a few MiB that is less than a page. Rounding
+ * down would spare it until reclaim is desperate, and rounding up to a batch
+ * would wipe it out. So fractions add up as credit, which is paid out when it is
+ * worth taking a lock for.
  */
+#include <linux/log2.h>
 #include <linux/minmax.h>
 
 #include "budget.h"
@@ -13,6 +15,9 @@
 
 /* Calls between grants, at most. A hot cgroup is sampled by its grants. */
 #define MAX_WAIT	16
+
+/* At DEF_PRIORITY, one more than this, the classic LRU would not stop at its goal. */
+#define MAX_STEP_SHIFT	11
 
 /* The part of @size that lies above a memory.min or memory.low of @protection. */
 unsigned long strata_budget_unprotected(unsigned long size, unsigned long usage,
@@ -26,20 +31,26 @@ unsigned long strata_budget_unprotected(unsigned long size, unsigned long usage,
 }
 
 /* The pages to scan now, out of @size. */
-unsigned long strata_budget_grant(long *credit, unsigned long size, unsigned int priority)
+unsigned long strata_budget_grant(long *credit, unsigned long size, unsigned int shift)
 {
-	long worthwhile = clamp(min(size / 128, (size * MAX_WAIT) >> priority), 1UL, STRATA_BATCH);
+	long worthwhile = clamp(min(size / 128, (size * MAX_WAIT) >> shift), 1UL, STRATA_BATCH);
 	long pages;
 
-	if (priority <= STRATA_URGENT_PRIORITY)
-		return max(size >> priority, STRATA_BATCH);
+	if (shift <= STRATA_URGENT_PRIORITY)
+		return max(size >> shift, STRATA_BATCH);
 
-	*credit += (size << CREDIT_SHIFT) >> priority;
+	*credit += (size << CREDIT_SHIFT) >> shift;
 	pages = *credit / (1L << CREDIT_SHIFT);
 	if (pages < worthwhile)
 		return 0;
 	*credit -= pages << CREDIT_SHIFT;
 	return pages;
+}
+
+/* The shift for a budget of about twice @nr_pages, but never an urgent one. */
+unsigned int strata_budget_shift(unsigned long size, unsigned long nr_pages)
+{
+	return clamp(ilog2(size / (2 * nr_pages) + 1), STRATA_URGENT_PRIORITY + 1, MAX_STEP_SHIFT);
 }
 
 /* A large folio is scanned whole, and the next grants pay for the excess. */

@@ -11,7 +11,8 @@
 
 unsigned long strata_budget_unprotected(unsigned long size, unsigned long usage,
 					unsigned long protection);
-unsigned long strata_budget_grant(long *credit, unsigned long size, unsigned int priority);
+unsigned long strata_budget_grant(long *credit, unsigned long size, unsigned int shift);
+unsigned int strata_budget_shift(unsigned long size, unsigned long nr_pages);
 void strata_budget_overspend(long *credit, unsigned long nr_pages);
 
 #endif /* _STRATA_POLICY_BUDGET_H */

@@ -21,7 +21,7 @@
 #define HOT_SHIFT	(2 * LEVEL_SHIFT)
 
 /* One turn takes at most an eighth, so that a level is reviewed before it does harm. */
-#define MIN_PRIORITY	3
+#define MIN_TURN_SHIFT	3
 
 /* A cgroup is judged once it has lost this share of itself, or got so many pages back. */
 #define SAMPLE_DIVISOR	64
@@ -120,12 +120,12 @@ static int shift_of(enum strata_level level)
 }
 
 /* A turn scans size >> this. Each sweep that has failed its goal narrows the levels. */
-unsigned int strata_heat_priority(enum strata_level level, const struct strata_climate *climate,
-				  unsigned int nr_failures)
+unsigned int strata_turn_shift(enum strata_level level, const struct strata_climate *climate,
+			       unsigned int nr_failures)
 {
-	int priority = climate->cold_priority + shift_of(level) - 2 * (int)nr_failures;
+	int shift = climate->cold_shift + shift_of(level) - 2 * (int)nr_failures;
 
-	return max(priority, MIN_PRIORITY);
+	return max(shift, MIN_TURN_SHIFT);
 }
 
 void strata_census_add(struct strata_census *census, const struct strata_heat *heat,
@@ -151,6 +151,6 @@ struct strata_climate strata_census_close(const struct strata_census *census)
 		.size = census->size,
 		/* Not zero, or a domain of nothing but slab would never be shrunk. */
 		.pressure = clamp(pressure, STRATA_PRESSURE_ONE / 1024, STRATA_PRESSURE_ONE / 2),
-		.cold_priority = (int)ilog2(census->mass / wanted + 1) - HOT_SHIFT,
+		.cold_shift = (int)ilog2(census->mass / wanted + 1) - HOT_SHIFT,
 	};
 }

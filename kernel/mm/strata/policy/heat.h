@@ -55,26 +55,26 @@ struct strata_census {
  * @evicted: the sum of its cgroups' heat's
  * @size: its pages that are open to a scan
  * @pressure: the share of them that one sweep scans
- * @cold_priority: a cold cgroup gives up size >> this in a sweep; may be negative
+ * @cold_shift: a cold cgroup gives up size >> this in a sweep; may be negative
  */
 struct strata_climate {
 	unsigned long rate;
 	unsigned long evicted;
 	unsigned long size;
 	unsigned long pressure;
-	int cold_priority;
+	int cold_shift;
 };
 
 #define STRATA_FIRST_CLIMATE \
-	((struct strata_climate) { .pressure = STRATA_PRESSURE_ONE / 64, .cold_priority = 1 })
+	((struct strata_climate) { .pressure = STRATA_PRESSURE_ONE / 64, .cold_shift = 1 })
 
 void strata_heat_update(struct strata_heat *heat, unsigned long evicted, unsigned long refaulted,
 			unsigned long size, const struct strata_climate *climate);
 unsigned long strata_heat_rate(const struct strata_heat *heat);
 enum strata_level strata_heat_level(const struct strata_heat *heat, unsigned long size,
 				    unsigned long domain_rate);
-unsigned int strata_heat_priority(enum strata_level level, const struct strata_climate *climate,
-				  unsigned int nr_failures);
+unsigned int strata_turn_shift(enum strata_level level, const struct strata_climate *climate,
+			       unsigned int nr_failures);
 void strata_census_add(struct strata_census *census, const struct strata_heat *heat,
 		       unsigned long size, unsigned long granted);
 struct strata_climate strata_census_close(const struct strata_census *census);

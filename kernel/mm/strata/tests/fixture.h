@@ -11,7 +11,6 @@
 #include <linux/file.h>
 #include <linux/pagemap.h>
 
-#include "../bridge/bridge.h"
 #include "../folio.h"
 
 static inline struct address_space *test_mapping(struct kunit *test)
@@ -60,7 +59,7 @@ static inline void test_visit(struct kunit *test)
 	unsigned long seq = strata_state(test_lruvec())->max_seq;
 
 	test_age(test);
-	KUNIT_ASSERT_EQ(test, strata_vmscan_evict(test_lruvec(), seq, 0, ULONG_MAX), 0);
+	KUNIT_ASSERT_EQ(test, strata_evict_generations(test_lruvec(), seq, 0, ULONG_MAX), 0);
 }
 
 static inline struct folio *test_protected_folio(struct kunit *test)

@@ -9,7 +9,6 @@
 #include <linux/sched/signal.h>
 #include <linux/shmem_fs.h>
 
-#include "../bridge/bridge.h"
 #include "walk.h"
 
 /**

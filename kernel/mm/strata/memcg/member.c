@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What a sweep does to one cgroup of its domain, under either engine. @top is
+ * the caller's request, which is for the domain's top cgroup.
+ */
+#include "memcg.h"
+
+/* A cgroup's guarantee is a share of its parent's, and a sweep may start anywhere. */
+static void refresh_guarantees(struct mem_cgroup *target, struct mem_cgroup *memcg)
+{
+	struct mem_cgroup *done = target ?: root_mem_cgroup, *next;
+
+	while (done != memcg) {
+		for (next = memcg; parent_mem_cgroup(next) != done; next = parent_mem_cgroup(next))
+			;
+		mem_cgroup_calculate_protection(target, next);
+		done = next;
+	}
+}
+
+/* Fill @req and @quota for @lruvec. Returns false if it has no more than its guarantee. */
+static bool narrow(const struct strata_request *top, struct lruvec *lruvec,
+		   struct strata_request *req, struct strata_quota *quota)
+{
+	refresh_guarantees(top->target, lruvec_memcg(lruvec));
+	*req = strata_vmscan_request(lruvec, top->sc);
+	*quota = strata_quota(req);
+	return !quota->guarantee || quota->usage > quota->guarantee;
+}
+
+/* The pages of @lruvec that are open to a scan. */
+unsigned long strata_member_size(const struct strata_request *top, struct lruvec *lruvec)
+{
+	unsigned long pages[STRATA_NR_TYPES] = {};
+	struct strata_request req;
+	struct strata_quota quota;
+	int type, class;
+
+	if (strata_member_is_empty(lruvec) || !narrow(top, lruvec, &req, &quota))
+		return 0;
+
+	strata_for_each_type(type) {
+		strata_for_each_class(class)
+			pages[type] += strata_enabled() ? strata_eligible(&req, type, class) :
+				strata_vmscan_lru_size(lruvec, strata_lru(type, class),
+						       req.max_zone);
+	}
+	return strata_scan_size(&req, &quota, pages);
+}
+
+/* Bring the heat of @lruvec, which has @size pages open to a scan, up to date. */
+void strata_member_review(struct lruvec *lruvec, unsigned long size,
+			  const struct strata_climate *climate)
+{
+	struct strata_tenant *tenant = &strata_state(lruvec)->tenant;
+	struct strata_heat *heat = &tenant->heat;
+
+	strata_heat_update(heat, strata_take(&tenant->evicted), strata_take(&tenant->refaulted),
+			   size, climate);
+	heat->level = strata_heat_level(heat, mem_cgroup_online(lruvec_memcg(lruvec)) ? size : 0,
+					climate->rate);
+	WRITE_ONCE(tenant->reach, climate->size);
+	WRITE_ONCE(tenant->domain_rate, climate->rate);
+	WRITE_ONCE(tenant->share, heat->evicted * STRATA_RATE_ONE /
+				  max3(climate->evicted, heat->evicted, 1UL));
+}
+
+/* Reclaim @goal pages with a budget of the size >> @shift. A guarantee may lower @goal. */
+struct strata_progress strata_member_reclaim(const struct strata_request *top,
+					     struct lruvec *lruvec, unsigned long *goal,
+					     unsigned int shift)
+{
+	struct strata_progress progress = {};
+	struct strata_request req;
+	struct strata_quota quota;
+
+	if (!narrow(top, lruvec, &req, &quota))
+		return progress;
+	if (quota.guarantee)
+		*goal = min(*goal, quota.usage - quota.guarantee);
+	quota.goal = *goal;
+	quota.shift = shift;
+
+	if (!strata_enabled())
+		progress = strata_vmscan_shrink_classic(&req, &quota);
+	else if (strata_has_folios(lruvec))
+		progress = strata_reclaim(&req, &quota);
+	if (!req.proactive)
+		strata_vmscan_vmpressure(&req, progress);
+	return progress;
+}
+
+/* Have the cgroup's shrinkers scan their objects >> @shift. */
+void strata_member_shrink_slab(const struct strata_request *top, struct lruvec *lruvec,
+			       unsigned int shift)
+{
+	struct strata_request req;
+	struct strata_quota quota;
+
+	if (narrow(top, lruvec, &req, &quota))
+		shrink_slab(req.gfp_mask, lruvec_pgdat(lruvec)->node_id, lruvec_memcg(lruvec),
+			    shift);
+}
