@@ -2,13 +2,13 @@
 #include "check.h"
 #include "use.h"
 
-static struct strata_return back(unsigned int origin, unsigned long distance)
+static struct strata_candidate back(unsigned int origin, unsigned long distance)
 {
-	return (struct strata_return) { origin, distance, .horizon = 8000, .target = 500 };
+	return (struct strata_candidate) { origin, distance, .horizon = 8000, .target = 500 };
 }
 
-#define WINS(...) ({ struct strata_return r = back(__VA_ARGS__); strata_admission_wins(&r); })
-#define VOTE(...) ({ struct strata_return r = back(__VA_ARGS__); strata_admission_vote(&r); })
+#define WINS(...) ({ struct strata_candidate r = back(__VA_ARGS__); strata_admission_wins(&r); })
+#define VOTE(...) ({ struct strata_candidate r = back(__VA_ARGS__); strata_admission_vote(&r); })
 
 static void only_a_clearly_more_recent_folio_wins(void)
 {
@@ -46,15 +46,15 @@ static void the_swell_between_bursts_is_not_room(void)
 	struct strata_admission adm = { .target = 500 };
 	unsigned long clock = 20000;
 
-	strata_admission_gauge(&adm, 20000, clock);
+	strata_admission_track_size(&adm, 20000, clock);
 	CHECK(strata_admission_has_room(&adm, 19000));
 	REPEAT(100) {
-		strata_admission_gauge(&adm, 18000, clock);
-		strata_admission_gauge(&adm, 20000, clock += 2000);
+		strata_admission_track_size(&adm, 18000, clock);
+		strata_admission_track_size(&adm, 20000, clock += 2000);
 		CHECK(!strata_admission_has_room(&adm, 17500));
 		CHECK(strata_admission_has_room(&adm, 17000));
 	}
-	strata_admission_gauge(&adm, 60000, clock + 40000);
+	strata_admission_track_size(&adm, 60000, clock + 40000);
 	CHECK(strata_admission_has_room(&adm, 50000));
 }
 

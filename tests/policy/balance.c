@@ -54,14 +54,14 @@ static void batches_add_up_to_the_split(void)
 {
 	REPEAT(100) {
 		unsigned long pages[] = { between(1, 100000), between(1, 100000) }, taken[2] = {};
-		long lean = 0;
+		long anon_lead = 0;
 
 		while (taken[0] + taken[1] < 100000) {
-			int type = strata_balance_pick(lean, pages);
+			int type = strata_balance_pick(anon_lead, pages);
 			unsigned long nr = between(1, 32);
 
 			taken[type] += nr;
-			lean = strata_balance_charge(lean, pages, type, nr);
+			anon_lead = strata_balance_charge(anon_lead, pages, type, nr);
 		}
 		CHECK(gap(taken[0], 100000 * pages[0] / (pages[0] + pages[1])) < 100);
 	}
@@ -82,15 +82,15 @@ static void a_rate_follows_the_recent_generations(void)
 	CHECK(gap(strata_rate_value(&moving), STRATA_RATE_ONE / 4) < 16);
 }
 
-static void a_tier_loses_protection_only_on_evidence(void)
+static void a_tier_loses_promotion_only_on_evidence(void)
 {
 	struct strata_rate unsampled[] = { rate(0, 9000), rate(0, 10), rate(0, 0), rate(0, 0) };
 	struct strata_rate dead[] = { rate(0, 9000), rate(1, 900), rate(90, 900), rate(0, 0) };
 	struct strata_rate outdone[] = { rate(900, 900), rate(90, 900), rate(800, 900), rate(0, 0) };
 
-	CHECK(strata_protected_tiers(unsampled, 16000) == 0xe);
-	CHECK(strata_protected_tiers(dead, 16000) == 0xc);
-	CHECK(strata_protected_tiers(outdone, 16000) == 0xc);
+	CHECK(strata_promoted_tiers(unsampled, 16000) == 0xe);
+	CHECK(strata_promoted_tiers(dead, 16000) == 0xc);
+	CHECK(strata_promoted_tiers(outdone, 16000) == 0xc);
 }
 
 static void run_tests(void)
@@ -100,5 +100,5 @@ static void run_tests(void)
 	the_budget_follows_swappiness_alone();
 	batches_add_up_to_the_split();
 	a_rate_follows_the_recent_generations();
-	a_tier_loses_protection_only_on_evidence();
+	a_tier_loses_promotion_only_on_evidence();
 }

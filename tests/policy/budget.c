@@ -40,13 +40,13 @@ static void a_step_gets_room_to_meet_its_goal_and_is_never_urgent(void)
 	}
 }
 
-static void protection_scales_the_size(void)
+static void a_guarantee_scales_the_size(void)
 {
-	CHECK(strata_budget_unprotected(1000, 0, 0) == 1000);
-	CHECK(strata_budget_unprotected(1000, 2000, 1500) == 250);
-	CHECK(strata_budget_unprotected(1000, 2000, 2000) == 0);
-	CHECK(strata_budget_unprotected(1000, 2000, ~0UL) == 0);
-	CHECK(strata_budget_unprotected(1UL << 34, 1UL << 35, 1UL << 34) == 1UL << 33);
+	CHECK(strata_budget_above_guarantee(1000, 0, 0) == 1000);
+	CHECK(strata_budget_above_guarantee(1000, 2000, 1500) == 250);
+	CHECK(strata_budget_above_guarantee(1000, 2000, 2000) == 0);
+	CHECK(strata_budget_above_guarantee(1000, 2000, ~0UL) == 0);
+	CHECK(strata_budget_above_guarantee(1UL << 34, 1UL << 35, 1UL << 34) == 1UL << 33);
 }
 
 static void run_tests(void)
@@ -54,5 +54,5 @@ static void run_tests(void)
 	grants_add_up_to_the_share_of_any_size();
 	debt_is_repaid_but_never_blocks_urgent_reclaim();
 	a_step_gets_room_to_meet_its_goal_and_is_never_urgent();
-	protection_scales_the_size();
+	a_guarantee_scales_the_size();
 }

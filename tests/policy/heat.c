@@ -45,11 +45,11 @@ static void few_samples_are_warm_and_empty_is_cold(void)
 static void heat_fades_with_the_volume_and_not_the_visits(void)
 {
 	for (unsigned long sweeps = 16; sweeps <= 512; sweeps *= 2) {
-		struct strata_climate climate = { .size = 1 << 20, .pressure = STRATA_PRESSURE_ONE / sweeps };
+		struct strata_summary summary = { .size = 1 << 20, .pressure = STRATA_PRESSURE_ONE / sweeps };
 		struct strata_heat heat = heat_of(1000, 1000);
 
 		REPEAT(sweeps)
-			strata_heat_update(&heat, 0, 0, SIZE, &climate);
+			strata_heat_update(&heat, 0, 0, SIZE, &summary);
 		/* A turnover leaves 1/e. */
 		CHECK(gap(heat.refaulted >> STRATA_HEAT_SHIFT, 368) < 15);
 	}
@@ -57,15 +57,15 @@ static void heat_fades_with_the_volume_and_not_the_visits(void)
 
 static void being_spared_does_not_make_a_cgroup_hotter(void)
 {
-	struct strata_climate climate = STRATA_FIRST_CLIMATE;
+	struct strata_summary summary = STRATA_FIRST_SUMMARY;
 	struct strata_heat heat = {};
 	unsigned long size = SIZE;
 
-	climate.size = 1 << 20;
+	summary.size = 1 << 20;
 	REPEAT(200)
-		strata_heat_update(&heat, 100, 25, size, &climate);
+		strata_heat_update(&heat, 100, 25, size, &summary);
 	REPEAT(200)
-		strata_heat_update(&heat, 0, 25, size += 100, &climate);
+		strata_heat_update(&heat, 0, 25, size += 100, &summary);
 	CHECK(gap(strata_heat_rate(&heat), STRATA_RATE_ONE / 4) < 4);
 }
 
@@ -74,24 +74,24 @@ static void a_sweep_keeps_its_size(void)
 {
 	REPEAT(1000) {
 		unsigned long sizes[] = { 0, 0, 0 }, total = 0, scanned = 0;
-		struct strata_census census = { .nr_cgroups = 3 };
-		struct strata_climate climate;
+		struct strata_totals totals = { .nr_cgroups = 3 };
+		struct strata_summary summary;
 
 		for (int i = between(0, 2); i < 3; i++) {
 			struct strata_heat heat = { .level = STRATA_COLD + i };
 
 			total += sizes[i] = between(1 << 20, 1 << 21);
-			strata_census_add(&census, &heat, sizes[i], 0);
+			strata_totals_add(&totals, &heat, sizes[i], 0);
 		}
-		climate = strata_census_close(&census);
+		summary = strata_summarize(&totals);
 		for (int i = 0; i < 3; i++)
-			scanned += sizes[i] >> strata_turn_shift(STRATA_COLD + i, &climate, 0);
+			scanned += sizes[i] >> strata_turn_shift(STRATA_COLD + i, &summary, 0);
 
 		CHECK(scanned >= total / 65 && scanned <= total / 31);
-		CHECK(strata_turn_shift(STRATA_HOT, &climate, 0) >=
-		      strata_turn_shift(STRATA_WARM, &climate, 0));
-		CHECK(strata_turn_shift(STRATA_HOT, &climate, 4) <
-		      strata_turn_shift(STRATA_HOT, &climate, 0));
+		CHECK(strata_turn_shift(STRATA_HOT, &summary, 0) >=
+		      strata_turn_shift(STRATA_WARM, &summary, 0));
+		CHECK(strata_turn_shift(STRATA_HOT, &summary, 4) <
+		      strata_turn_shift(STRATA_HOT, &summary, 0));
 	}
 }
 

@@ -33,11 +33,11 @@ static void the_creating_access_does_not_count(void)
 
 static void a_mapped_folio_gets_one_second_look(void)
 {
-	struct strata_use use = strata_use_sight(accessed(0));
+	struct strata_use use = strata_use_young(accessed(0));
 
 	CHECK(strata_use_visit(&use, &mapped) == STRATA_SECOND_LOOK);
 	CHECK(verdict(use, mapped) == STRATA_EVICT);
-	CHECK(verdict(strata_use_sight(use), mapped) == STRATA_PROMOTE);
+	CHECK(verdict(strata_use_young(use), mapped) == STRATA_PROMOTE);
 }
 
 static void accesses_raise_the_tier(void)
@@ -66,13 +66,13 @@ static void frequency_saturates_and_decays(void)
 	CHECK(strata_use_origin(use) == STRATA_FROM_PROTECTED);
 }
 
-static void room_is_filled_but_not_with_cold_folios(void)
+static void room_is_filled_but_not_with_outgoing_folios(void)
 {
 	struct strata_visit room = { .room = true, .tiers = ALL_TIERS };
 
 	CHECK(verdict(accessed(1), room) == STRATA_FILL);
-	CHECK(verdict(strata_use_cool(accessed(1)), room) == STRATA_EVICT);
-	CHECK(verdict(strata_use_cool(accessed(2)), room) == STRATA_PROMOTE);
+	CHECK(verdict(strata_use_outgoing(accessed(1)), room) == STRATA_EVICT);
+	CHECK(verdict(strata_use_outgoing(accessed(2)), room) == STRATA_PROMOTE);
 }
 
 /* Otherwise reclaim could fail over memory that nobody uses. */
@@ -117,7 +117,7 @@ static void run_tests(void)
 	a_mapped_folio_gets_one_second_look();
 	accesses_raise_the_tier();
 	frequency_saturates_and_decays();
-	room_is_filled_but_not_with_cold_folios();
+	room_is_filled_but_not_with_outgoing_folios();
 	every_idle_folio_is_evicted_in_four_visits();
 	tokens_round_trip_across_a_wrap();
 }

@@ -16,7 +16,7 @@ static __always_inline void record(struct folio *folio, enum access_kind kind)
 		if (kind == BY_DESCRIPTOR)
 			use = strata_use_access(use, old & BIT(PG_active));
 		else
-			use = strata_use_sight(use);
+			use = strata_use_young(use);
 		new = (old & ~STRATA_USE_MASK) | strata_use_bits(use);
 		/* A hot folio's cache line stays shared. */
 	} while (new != old && !try_cmpxchg(strata_flags(folio), &old, new));
@@ -34,7 +34,7 @@ void strata_mark_accessed(struct folio *folio)
  * An accessed bit was found. It is @proven reuse if it cannot be just the first
  * fault's, or if a stall on the folio would be too costly to risk.
  */
-void strata_mark_sighted(struct folio *folio, bool proven)
+void strata_mark_young(struct folio *folio, bool proven)
 {
 	record(folio, BY_PAGE_TABLE);
 	if (proven)
@@ -42,7 +42,7 @@ void strata_mark_sighted(struct folio *folio, bool proven)
 }
 
 /* MADV_COLD and the like. The caller goes on to move @folio to probation's tail. */
-void strata_mark_cold(struct folio *folio)
+void strata_mark_deactivated(struct folio *folio)
 {
 	if (folio_test_active(folio)) {
 		count_vm_events(PGDEACTIVATE, folio_nr_pages(folio));

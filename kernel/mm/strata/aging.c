@@ -9,12 +9,14 @@
 #include "folio.h"
 #include "walk/walk.h"
 
-#define FOLIOS_PER_LOCK	256
+/* A lap then spans two or three generations, and the fourth takes the folios that are idle. */
+#define GENS_PER_LAP	2
+/* In a tiny lruvec, four batches share the cost of one generation. */
+#define MIN_GEN_PAGES	(4 * STRATA_BATCH)
 
-/* So that a protected queue's lap spans two or three generations. */
 bool strata_needs_aging(struct strata_state *state)
 {
-	return READ_ONCE(state->nr_visited) > max(strata_size(state) / 2, 4 * STRATA_BATCH);
+	return READ_ONCE(state->nr_visited) > max(strata_size(state) / GENS_PER_LAP, MIN_GEN_PAGES);
 }
 
 /* Move a bounded number of folios. Returns true once generation @seq is empty. */
@@ -30,7 +32,7 @@ static bool vacate(struct strata_queue *queue, unsigned long seq)
 		return true;
 
 	newer->born = older->born;
-	for (moved = 0; moved < FOLIOS_PER_LOCK && !list_empty(from); moved++) {
+	for (moved = 0; moved < STRATA_MOVES_PER_LOCK && !list_empty(from); moved++) {
 		if (keep_older)
 			strata_folio_reslot(queue, lru_to_folio(from), older, false);
 		else

@@ -8,7 +8,8 @@
 /*
  * A visit that leaves its folio on the lists is cheap, but there may be a whole
  * lap of them to make. This many are allowed for each page wanted, which bounds
- * both the time under lru_lock and the latency of direct reclaim.
+ * both the time under lru_lock and the latency of direct reclaim. A visit costs
+ * about a 16th of an eviction, so the visits at most double a page's cost.
  */
 #define STRATA_VISITS_PER_PAGE	16
 
@@ -66,7 +67,7 @@ static __always_inline void strata_condemn(struct strata_batch *batch, struct fo
 			batch->out.lapped += nr_pages;
 		else
 			set |= BIT(PG_workingset);
-	} else if (!strata_use_is_cold(use)) {
+	} else if (!strata_use_is_outgoing(use)) {
 		/* It did not regain its place, so PSI is not to count its next refault. */
 		clear |= BIT(PG_workingset);
 	}

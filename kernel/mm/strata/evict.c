@@ -18,7 +18,7 @@ static bool consult_rmap(const struct strata_request *req, struct folio *folio)
 	if (nr_young < 0 || mlocked)
 		return false;
 	if (nr_young) {
-		strata_mark_sighted(folio, nr_young > 1 ||
+		strata_mark_young(folio, nr_young > 1 ||
 					   (executable && folio_is_file_lru(folio)));
 		if (!test_bit(STRATA_MET_MAPPED, flags))
 			set_bit(STRATA_MET_MAPPED, flags);
@@ -63,7 +63,7 @@ static void settle(struct strata_batch *batch, struct folio *folio)
 
 	if (!folio_test_active(folio)) {
 		if (folio_test_swapcache(folio) && !folio_test_dirty(folio) && !batch->urgent) {
-			strata_folio_set_use(folio, strata_use_cool(use));
+			strata_folio_set_use(folio, strata_use_outgoing(use));
 			return;
 		}
 		folio_set_active(folio);
@@ -76,16 +76,16 @@ static void account(struct strata_batch *batch)
 {
 	struct strata_state *state = strata_state(batch->req->lruvec);
 	struct strata_outcome *out = &batch->out;
-	struct strata_inbox *inbox = &state->types[out->type].inbox;
+	struct strata_pending *pending = &state->types[out->type].pending;
 	int verdict;
 
 	if (out->refilled) {
-		atomic_long_add(out->refilled, &inbox->refilled);
-		atomic_long_add(batch->verdicts[STRATA_DECAY], &inbox->decayed);
+		atomic_long_add(out->refilled, &pending->refilled);
+		atomic_long_add(batch->verdicts[STRATA_DECAY], &pending->decayed);
 	}
 	atomic_long_add(out->isolated - out->reclaimed, &state->nr_known);
 	atomic_long_sub(out->isolated, &state->nr_isolated);
-	atomic_long_add(out->reclaimed - out->stat.nr_demoted, &state->tenant.evicted);
+	atomic_long_add(out->reclaimed - out->stat.nr_demoted, &state->member.evicted);
 	mod_node_page_state(lruvec_pgdat(batch->req->lruvec), NR_ISOLATED_ANON + out->type,
 			    -(long)out->isolated);
 

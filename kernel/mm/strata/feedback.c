@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Feeding the controllers in policy/ from the inbox, under lru_lock. */
+/* Feeding the controllers in policy/ with the pending counts, under lru_lock. */
 #include "strata.h"
 
-/* Demotion leaves no shadow and is not in the inbox, so it cannot pass for free. */
+/* Demotion leaves no shadow and is not counted, so it cannot pass for free. */
 void strata_collect_feedback(struct strata_state *state, int type_index)
 {
 	struct strata_type *type = &state->types[type_index];
@@ -12,22 +12,22 @@ void strata_collect_feedback(struct strata_state *state, int type_index)
 	int origin;
 
 	for (origin = 0; origin < STRATA_NR_ORIGINS; origin++) {
-		long evicted = strata_take(&type->inbox.evicted[origin]);
+		long evicted = strata_take(&type->pending.evicted[origin]);
 
 		total->evicted += evicted;
 		if (origin < STRATA_NR_TIERS) {
 			type->tiers[origin].present.evicted += evicted;
 			type->tiers[origin].present.refaulted +=
-				strata_take(&type->inbox.refaulted[origin]);
+				strata_take(&type->pending.refaulted[origin]);
 		}
 	}
-	total->refaulted += strata_take(&type->inbox.refaulted_soon);
+	total->refaulted += strata_take(&type->pending.refaulted_recent);
 
-	strata_admission_observe(&type->admission, strata_take(&type->inbox.refilled),
-				 strata_take(&type->inbox.decayed), lap, size);
-	strata_admission_resize(&type->admission, strata_take(&type->inbox.votes), size);
-	type->protected_tiers = strata_uses(STRATA_TIERS) ?
-				strata_protected_tiers(type->tiers, size) : U8_MAX;
+	strata_admission_observe(&type->admission, strata_take(&type->pending.refilled),
+				 strata_take(&type->pending.decayed), lap, size);
+	strata_admission_resize(&type->admission, strata_take(&type->pending.votes), size);
+	type->promoted_tiers = strata_uses(STRATA_TIERS) ?
+				strata_promoted_tiers(type->tiers, size) : U8_MAX;
 }
 
 void strata_age_feedback(struct strata_state *state)

@@ -72,6 +72,6 @@ static inline void strata_folio_reslot(struct strata_queue *queue, struct folio 
 }
 
 /* access.c */
-void strata_mark_sighted(struct folio *folio, bool proven);
+void strata_mark_young(struct folio *folio, bool proven);
 
 #endif /* _STRATA_FOLIO_H */

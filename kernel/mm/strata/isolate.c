@@ -11,6 +11,9 @@
 /* A large goal spreads a batch's fixed costs over more folios. */
 #define MAX_ISOLATED	(2 * STRATA_BATCH)
 
+/* While the protected queue yields nothing, probation pays down to its target over this. */
+#define OVERDRAFT_DIVISOR	2
+
 static bool may_fill_with(struct scan *scan, struct folio *folio)
 {
 	struct strata_type *type = scan->type;
@@ -29,7 +32,7 @@ static __always_inline unsigned int tiers_for(struct scan *scan, struct strata_u
 		return 0;
 	if (strata_uses(STRATA_TIERS) && ++scan->type->nr_reused % STRATA_TIER_SAMPLING == 0)
 		return 0;
-	return scan->type->protected_tiers;
+	return scan->type->promoted_tiers;
 }
 
 /* Inlined once for each queue, which leaves out the other queue's rules. */
@@ -93,7 +96,7 @@ static __always_inline bool visit_next(struct scan *scan, bool fill)
 
 	if (!newcomer ||
 	    (type->queues[STRATA_PROBATION].nr_pages < scan->least &&
-	     (scan->least == ULONG_MAX || !strata_use_is_cold(strata_folio_use(newcomer)))))
+	     (scan->least == ULONG_MAX || !strata_use_is_outgoing(strata_folio_use(newcomer)))))
 		resident = tail_of(scan, STRATA_PROTECTED);
 
 	if (resident)
@@ -116,6 +119,7 @@ static void visit_tails(struct scan *scan)
 	/* Nothing is about to take the room that proactive reclaim makes: the oldest go. */
 	bool fill = !batch->urgent && !batch->req->proactive && strata_uses(STRATA_FILLING);
 	unsigned long lap = strata_type_size(type), nr = min(batch->out.wanted, STRATA_BATCH);
+	unsigned long floor = type->admission.target / OVERDRAFT_DIVISOR;
 	struct folio *folio;
 
 	/* No more than a lap, so that a folio's owner has a chance to use it again. */
@@ -132,8 +136,7 @@ static void visit_tails(struct scan *scan)
 
 	/* Let probation pay for now. The lap, or the filling, goes on with the next batch. */
 	scan->visits_left = nr;
-	while (wants_more(scan) &&
-	       type->queues[STRATA_PROBATION].nr_pages > type->admission.target / 2 &&
+	while (wants_more(scan) && type->queues[STRATA_PROBATION].nr_pages > floor &&
 	       (folio = tail_of(scan, STRATA_PROBATION)))
 		visit_folio(scan, folio, STRATA_PROBATION, false);
 }
@@ -170,8 +173,8 @@ static void begin(struct scan *scan)
 	lockdep_assert_held(&scan->batch->req->lruvec->lru_lock);
 	advance_clock(scan->state);
 	strata_collect_feedback(scan->state, type);
-	strata_admission_gauge(&scan->type->admission, strata_type_size(scan->type),
-			       scan->state->clock);
+	strata_admission_track_size(&scan->type->admission, strata_type_size(scan->type),
+				    scan->state->clock);
 	strata_for_each_class(class) {
 		struct strata_queue *queue = &scan->type->queues[class];
 
@@ -206,7 +209,8 @@ static void finish(struct scan *scan)
 
 	/* A protected queue that is all in use deserves the room that it has taken. */
 	if (scan->type->tail_in_use)
-		atomic_long_sub(batch->visited / STRATA_VISITS_PER_PAGE, &scan->type->inbox.votes);
+		atomic_long_sub(batch->visited / STRATA_VISITS_PER_PAGE,
+				&scan->type->pending.votes);
 	WRITE_ONCE(scan->state->nr_visited, scan->state->nr_visited + batch->visited);
 	atomic_long_sub(batch->out.isolated, &scan->state->nr_known);
 	atomic_long_add(batch->out.isolated, &scan->state->nr_isolated);

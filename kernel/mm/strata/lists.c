@@ -72,7 +72,7 @@ bool strata_add_folio_tail(struct lruvec *lruvec, struct folio *folio)
 {
 	if (!add(lruvec, folio, true))
 		return false;
-	strata_folio_set_use(folio, strata_use_cool(strata_folio_use(folio)));
+	strata_folio_set_use(folio, strata_use_outgoing(strata_folio_use(folio)));
 	return true;
 }
 

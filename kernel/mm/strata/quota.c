@@ -88,5 +88,5 @@ unsigned long strata_scan_size(const struct strata_request *req, const struct st
 		size = strata_balance_size(pages, req->swappiness);
 	else
 		size = pages[STRATA_ANON] + pages[STRATA_FILE];
-	return strata_budget_unprotected(size, quota->usage, quota->guarantee);
+	return strata_budget_above_guarantee(size, quota->usage, quota->guarantee);
 }

@@ -11,6 +11,13 @@
 #include "batch.h"
 #include "walk/walk.h"
 
+/*
+ * A type that yields nothing must still use up its share, or the other would
+ * never be scanned. So a batch counts for at least this part of what it scanned:
+ * a stuck type gets at most four times its share of the scan.
+ */
+#define MIN_YIELD_DIVISOR	4
+
 /**
  * struct plan - one run of the loop
  * @req: on whose behalf
@@ -85,11 +92,10 @@ static void charge(struct plan *plan, const struct strata_batch *batch)
 	const struct strata_outcome *out = &batch->out;
 	unsigned long cost = max(out->isolated,
 				 DIV_ROUND_UP(batch->visited, STRATA_VISITS_PER_PAGE));
-	/* A type that yields nothing must still use up its turn. */
-	unsigned long taken = max(out->reclaimed, DIV_ROUND_UP(cost, 4));
+	unsigned long taken = max(out->reclaimed, DIV_ROUND_UP(cost, MIN_YIELD_DIVISOR));
 
-	WRITE_ONCE(state->lean,
-		   strata_balance_charge(READ_ONCE(state->lean), plan->weighed, out->type, taken));
+	WRITE_ONCE(state->anon_lead, strata_balance_charge(READ_ONCE(state->anon_lead),
+							   plan->weighed, out->type, taken));
 	plan->goal -= out->reclaimed;
 	plan->budget -= cost;
 	plan->progress.scanned += out->isolated;
@@ -110,7 +116,7 @@ static void charge(struct plan *plan, const struct strata_batch *batch)
 static bool run_batch(struct plan *plan)
 {
 	struct strata_state *state = strata_state(plan->req->lruvec);
-	int type = strata_balance_pick(READ_ONCE(state->lean), plan->weighed);
+	int type = strata_balance_pick(READ_ONCE(state->anon_lead), plan->weighed);
 	struct strata_batch batch = {
 		.req = plan->req,
 		.last_seq = plan->last_seq,

@@ -15,7 +15,7 @@
  * @type: the one being scanned
  * @visits_left: in folios, since it is there to bound the time
  * @nr_folios: isolated so far
- * @least: the size below which probation is passed over; ULONG_MAX even if it is cold
+ * @least: probation is passed over below this size; at ULONG_MAX, even if its tail is outgoing
  * @eligible: whether each queue has pages in a zone that is of use
  * @oldest: the generation that each queue's tail was last found in
  * @size_change: what to add to the LRU sizes before unlocking

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Evictions and refaults. None of this may sleep or take lru_lock, so it reads
- * what the last scan left behind and reports through the inbox.
+ * what the last scan left behind and adds to the pending counts.
  */
 #include "abi/trace.h"
 #include "folio.h"
@@ -10,17 +10,17 @@
 static struct strata_token_format format __ro_after_init;
 
 /**
- * struct absence - what a shadow entry tells of its folio
+ * struct refault - what a shadow entry tells of its folio
  * @lruvec: where it was evicted from, which need not be where it comes back to
  * @type: its half of @lruvec
- * @ret: its case for admission, on that lruvec's clock
- * @soon: it would have stayed in an lruvec of twice the size
+ * @cand: its case for admission, on that lruvec's clock
+ * @recent: it would have stayed in an lruvec of twice the size
  */
-struct absence {
+struct refault {
 	struct lruvec *lruvec;
 	struct strata_type *type;
-	struct strata_return ret;
-	bool soon;
+	struct strata_candidate cand;
+	bool recent;
 };
 
 void __init strata_shadow_init(void)
@@ -43,7 +43,7 @@ void *strata_eviction(struct folio *folio)
 	guard(rcu)();
 	lruvec = folio_lruvec(folio);
 	type = &strata_state(lruvec)->types[folio_is_file_lru(folio)];
-	atomic_long_add(folio_nr_pages(folio), &type->inbox.evicted[origin]);
+	atomic_long_add(folio_nr_pages(folio), &type->pending.evicted[origin]);
 	trace_strata_eviction(lruvec, folio, origin);
 
 	shadow.memcg_id = strata_shadow_id(lruvec_memcg(lruvec));
@@ -59,11 +59,11 @@ static unsigned long since(unsigned long now, unsigned long then)
 	return now - min(now, then);
 }
 
-/* Returns false if the cgroup is gone. @absence is good until the end of RCU. */
-static bool decode(const struct strata_shadow *shadow, bool file, struct absence *absence)
+/* Returns false if the cgroup is gone. @refault is good until the end of RCU. */
+static bool decode(const struct strata_shadow *shadow, bool file, struct refault *refault)
 {
 	struct mem_cgroup *memcg = strata_shadow_memcg(shadow->memcg_id);
-	struct strata_return *ret = &absence->ret;
+	struct strata_candidate *cand = &refault->cand;
 	struct strata_state *state;
 	struct strata_type *type;
 	unsigned long now, lap;
@@ -71,53 +71,54 @@ static bool decode(const struct strata_shadow *shadow, bool file, struct absence
 	if (!memcg && !mem_cgroup_disabled())
 		return false;
 
-	absence->lruvec = mem_cgroup_lruvec(memcg, shadow->pgdat);
-	state = strata_state(absence->lruvec);
+	refault->lruvec = mem_cgroup_lruvec(memcg, shadow->pgdat);
+	state = strata_state(refault->lruvec);
 	type = &state->types[file];
 	now = READ_ONCE(state->clock);
 	lap = since(now, tail_clock(type, STRATA_FROM_PROTECTED));
 
-	ret->origin = strata_token_origin(shadow->token);
-	ret->distance = strata_token_distance(format, shadow->token, now);
-	ret->target = READ_ONCE(type->admission.target);
-	ret->horizon = 0;
+	cand->origin = strata_token_origin(shadow->token);
+	cand->distance = strata_token_distance(format, shadow->token, now);
+	cand->target = READ_ONCE(type->admission.target);
+	cand->horizon = 0;
 	if (!READ_ONCE(type->tail_in_use) && strata_uses(STRATA_ADMISSION))
-		ret->horizon = strata_admission_horizon(&type->admission, lap);
+		cand->horizon = strata_admission_horizon(&type->admission, lap);
 
-	absence->type = type;
-	absence->soon = ret->distance <=
-			since(now, tail_clock(type, ret->origin)) + strata_size(state);
+	refault->type = type;
+	refault->recent = cand->distance <=
+			since(now, tail_clock(type, cand->origin)) + strata_size(state);
 	return true;
 }
 
 bool strata_test_recent(void *entry, bool file, bool *workingset)
 {
 	struct strata_shadow shadow = strata_workingset_unpack(entry);
-	struct absence absence;
+	struct refault refault;
 
 	*workingset = shadow.workingset;
 	guard(rcu)();
-	return decode(&shadow, file, &absence) && absence.soon;
+	return decode(&shadow, file, &refault) && refault.recent;
 }
 
 /* A refault at @distance, counted in the lruvec's own insertions. */
 void strata_heat_refault(struct lruvec *lruvec, unsigned long distance, long nr_pages)
 {
-	struct strata_tenant *tenant = &strata_state(lruvec)->tenant;
+	struct strata_member *member = &strata_state(lruvec)->member;
+	unsigned long near = READ_ONCE(member->domain_size);
 
-	if (distance <= (READ_ONCE(tenant->reach) ?: lruvec_pgdat(lruvec)->node_present_pages))
-		atomic_long_add(nr_pages, &tenant->refaulted);
+	if (distance <= (near ?: lruvec_pgdat(lruvec)->node_present_pages))
+		atomic_long_add(nr_pages, &member->refaulted);
 }
 
-static void report(const struct absence *absence, long nr_pages)
+static void report(const struct refault *refault, long nr_pages)
 {
-	struct strata_inbox *inbox = &absence->type->inbox;
+	struct strata_pending *pending = &refault->type->pending;
 
-	if (absence->ret.origin < STRATA_NR_TIERS)
-		atomic_long_add(nr_pages, &inbox->refaulted[absence->ret.origin]);
-	if (absence->soon)
-		atomic_long_add(nr_pages, &inbox->refaulted_soon);
-	atomic_long_add(nr_pages * strata_admission_vote(&absence->ret), &inbox->votes);
+	if (refault->cand.origin < STRATA_NR_TIERS)
+		atomic_long_add(nr_pages, &pending->refaulted[refault->cand.origin]);
+	if (refault->recent)
+		atomic_long_add(nr_pages, &pending->refaulted_recent);
+	atomic_long_add(nr_pages * strata_admission_vote(&refault->cand), &pending->votes);
 }
 
 void strata_refault(struct folio *folio, void *entry)
@@ -125,29 +126,29 @@ void strata_refault(struct folio *folio, void *entry)
 	struct strata_shadow shadow = strata_workingset_unpack(entry);
 	bool file = folio_is_file_lru(folio);
 	long nr_pages = folio_nr_pages(folio);
-	struct absence absence;
+	struct refault refault;
 	struct lruvec *lruvec;
 
 	guard(rcu)();
 	lruvec = folio_lruvec(folio);
 	mod_lruvec_state(lruvec, WORKINGSET_REFAULT_BASE + file, nr_pages);
-	if (!decode(&shadow, file, &absence)) {
+	if (!decode(&shadow, file, &refault)) {
 		strata_count(STRATA_STAT_REFAULT_ORPHANED, nr_pages);
 		return;
 	}
-	trace_strata_admission(absence.lruvec, folio, &absence.ret);
-	report(&absence, nr_pages);
+	trace_strata_admission(refault.lruvec, folio, &refault.cand);
+	report(&refault, nr_pages);
 	if (IS_ENABLED(CONFIG_MEMCG))
-		strata_heat_refault(absence.lruvec, absence.ret.distance, nr_pages);
+		strata_heat_refault(refault.lruvec, refault.cand.distance, nr_pages);
 
 	/* PSI counts the wait for a PG_workingset folio as a memory stall. */
-	if (absence.soon && shadow.workingset) {
+	if (refault.recent && shadow.workingset) {
 		folio_set_workingset(folio);
 		mod_lruvec_state(lruvec, WORKINGSET_RESTORE_BASE + file, nr_pages);
 	}
 
 	/* A loser still gets in if there is room, by way of probation's tail. */
-	if (!strata_admission_wins(&absence.ret)) {
+	if (!strata_admission_wins(&refault.cand)) {
 		strata_count(STRATA_STAT_REFAULT_REFUSED, nr_pages);
 		return;
 	}

@@ -52,7 +52,14 @@
 #include "policy/heat.h"
 #include "policy/timeline.h"
 
+/* MGLRU's number: its field in folio->flags holds them, and its users expect no more. */
 #define STRATA_NR_GENS	4
+
+/*
+ * Moves under one hold of lru_lock, when whole lists are moved. That is half of
+ * the visits that a usual batch may make under one.
+ */
+#define STRATA_MOVES_PER_LOCK	256
 
 /* The value is that of PG_active. */
 enum strata_class { STRATA_PROBATION, STRATA_PROTECTED, STRATA_NR_CLASSES };
@@ -81,10 +88,10 @@ struct strata_queue {
 };
 
 /* What batches, evictions and refaults report without the lock, for the next scan to collect. */
-struct strata_inbox {
+struct strata_pending {
 	atomic_long_t evicted[STRATA_NR_ORIGINS];
 	atomic_long_t refaulted[STRATA_NR_TIERS];
-	atomic_long_t refaulted_soon;
+	atomic_long_t refaulted_recent;
 	atomic_long_t votes;
 	atomic_long_t refilled;
 	atomic_long_t decayed;
@@ -95,8 +102,8 @@ struct strata_inbox {
  * @queues: probation and protected
  * @admission: probation's target, and what the horizon is computed from
  * @tiers: the refault rates of probation's tiers
- * @inbox: events not yet in @admission and the rates
- * @protected_tiers: the controller's output, a bit for each tier
+ * @pending: events not yet in @admission and the rates
+ * @promoted_tiers: a bit for each tier that earns promotion
  * @nr_reused: counts reused folios, to pick the tiers' samples
  * @tail_in_use: the last scan found no idle protected folio to displace
  */
@@ -104,8 +111,8 @@ struct strata_type {
 	struct strata_queue queues[STRATA_NR_CLASSES];
 	struct strata_admission admission;
 	struct strata_rate tiers[STRATA_NR_TIERS];
-	struct strata_inbox inbox;
-	u8 protected_tiers;
+	struct strata_pending pending;
+	u8 promoted_tiers;
 	u8 nr_reused;
 	bool tail_in_use;
 };
@@ -119,21 +126,21 @@ struct strata_walk_counts {
 };
 
 /**
- * struct strata_tenant - an lruvec as one of several that share memory
+ * struct strata_member - an lruvec as one of several that share memory
  * @heat: as of its last turn in a sweep
  * @evicted: pages evicted since then
  * @refaulted: near refaults since then
- * @reach: the size of the domain that swept it last, which is what near means
+ * @domain_size: as of its last turn; a refault within this distance is near
  * @credit: fractions of a turn; see policy/budget.c
  * @slab_pressure: what its shrinkers have yet to be told
  * @share: its part of the domain's evictions, out of STRATA_RATE_ONE
  * @domain_rate: what its level was judged against
  */
-struct strata_tenant {
+struct strata_member {
 	struct strata_heat heat;
 	atomic_long_t evicted;
 	atomic_long_t refaulted;
-	unsigned long reach;
+	unsigned long domain_size;
 	long credit;
 	u32 slab_pressure;
 	u16 share;
@@ -157,15 +164,16 @@ enum {
  * @nr_isolated: the pages that reclaimers have off the lists
  * @nr_visited: pages visited since the youngest generation was opened
  * @credit: see policy/budget.c
- * @lean: see policy/balance.c
+ * @anon_lead: see policy/balance.c
  * @flags: STRATA_AGING and STRATA_MET_MAPPED
  * @last_walk: for lru_gen_full; written under STRATA_AGING
- * @tenant: its heat, which sweep.c keeps without a lock
+ * @member: its heat, which memcg/ keeps without a lock
  * @domain: the sweeps of the cgroups below it, once there has been one
  * @enabled: folios are added here and not to the classic lists
  *
- * Written under lru_lock, except the atomics, @flags, @credit and @lean. Racing
- * reclaimers may lose an update to the last two, which costs a batch's fairness.
+ * Written under lru_lock, except the atomics, @flags, @credit and @anon_lead.
+ * Racing reclaimers may lose an update to the last two, which costs a batch's
+ * fairness.
  */
 struct strata_state {
 	struct strata_type types[STRATA_NR_TYPES];
@@ -177,10 +185,10 @@ struct strata_state {
 	atomic_long_t nr_isolated;
 	unsigned long nr_visited;
 	long credit;
-	long lean;
+	long anon_lead;
 	unsigned long flags;
 	struct strata_walk_counts last_walk;
-	struct strata_tenant tenant;
+	struct strata_member member;
 	struct strata_domain *domain;
 	bool enabled;
 };

@@ -9,11 +9,17 @@
 
 #include "batch.h"
 
+/*
+ * The flusher is woken when a quarter of a batch is dirty and not yet queued: a
+ * few clean folios do not mean that it is awake.
+ */
+#define WAKE_FLUSHER_DIVISOR	4
+
 static bool outran_the_disk(const struct strata_batch *batch)
 {
 	const struct strata_outcome *out = &batch->out;
 
-	/* Nothing else slows these writers, and they would dirty the whole cgroup. */
+	/* Nothing else slows these writers, so they wait once dirty folios are the majority. */
 	if (batch->req->writers_unthrottled && out->stat.nr_unqueued_dirty * 2 > out->victims)
 		return true;
 	if (out->reclaimed)
@@ -30,8 +36,7 @@ bool strata_tend_writeback(const struct strata_batch *batch)
 	if (!out->victims || !strata_uses(STRATA_FLUSH_AND_THROTTLE))
 		return false;
 
-	/* A few clean folios among the dirty ones do not mean that the flusher is awake. */
-	if (out->stat.nr_unqueued_dirty * 4 >= out->victims) {
+	if (out->stat.nr_unqueued_dirty * WAKE_FLUSHER_DIVISOR >= out->victims) {
 		wakeup_flusher_threads(WB_REASON_VMSCAN);
 		strata_count(STRATA_STAT_FLUSHER_WAKEUPS, 1);
 	}

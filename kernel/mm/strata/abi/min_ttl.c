@@ -8,8 +8,14 @@
 
 #include "../strata.h"
 
-/* Fewer objects than a shrinker's batch is a trickle, not progress. */
+/* Fewer objects than a shrinker's batch, SHRINK_BATCH, is a trickle and not progress. */
 #define SLAB_PROGRESS	128
+
+/* A filled protected queue is at least half of its type, so at a quarter it is still filling. */
+#define FILLING_DIVISOR	4
+
+/* A sweep takes a 64th of the node, so fewer old folios than that would not outlast one. */
+#define STRAY_DIVISOR	64
 
 static bool has_old_folios(struct strata_state *state, int index, unsigned long ttl)
 {
@@ -18,7 +24,7 @@ static bool has_old_folios(struct strata_state *state, int index, unsigned long 
 	struct strata_slot *slot;
 
 	/* Until reclaim has filled the protected queue, the old folios are on probation. */
-	if (READ_ONCE(queue->nr_pages) < strata_type_size(type) / 4)
+	if (READ_ONCE(queue->nr_pages) < strata_type_size(type) / FILLING_DIVISOR)
 		queue = &type->queues[STRATA_PROBATION];
 	slot = strata_oldest_slot(state, queue, ULONG_MAX);
 	return slot && time_is_before_jiffies(READ_ONCE(slot->born) + ttl);
@@ -50,7 +56,7 @@ static bool node_has_old_folios(struct pglist_data *pgdat, unsigned long ttl)
 		}
 		cond_resched();
 	}
-	return nr_old > nr_young / 64;
+	return nr_old > nr_young / STRAY_DIVISOR;
 }
 
 /* Press the shrinkers harder and harder, as nothing is worse than a kill. */

@@ -81,8 +81,8 @@ static unsigned long snapshot(struct lruvec *lruvec, struct row *rows)
 
 /*
  * The youngest generation carries the controller's integral term (R, T), and
- * the one before it the proportional term (r, e) and whether the tier is
- * protected (p). An x marks a column with nothing to say.
+ * the one before it the proportional term (r, e) and whether the tier earns
+ * promotion (p). An x marks a column with nothing to say.
  */
 static void show_tiers(struct seq_file *m, struct strata_state *state, int age)
 {
@@ -101,7 +101,7 @@ static void show_tiers(struct seq_file *m, struct strata_state *state, int age)
 			else if (age == 1)
 				seq_printf(m, " %10lur %10lue %10dp", rate.present.refaulted,
 					   rate.present.evicted,
-					   tier && (type->protected_tiers & BIT(tier)));
+					   tier && (type->promoted_tiers & BIT(tier)));
 			else
 				seq_printf(m, " %10dx %10dx %10dx", 0, 0, 0);
 		}

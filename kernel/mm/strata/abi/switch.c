@@ -10,8 +10,6 @@
 #include "../folio.h"
 #include "abi.h"
 
-#define FOLIOS_PER_LOCK	256
-
 DEFINE_STATIC_KEY_FALSE(strata_enabled_key);
 DEFINE_MUTEX(strata_switch_mutex);
 
@@ -41,7 +39,7 @@ static void move_queue(struct lruvec *lruvec, int type, enum strata_class class)
 		strata_folio_set_use(folio, STRATA_USE(class, folio_test_referenced(folio)));
 		lruvec_add_folio(lruvec, folio);
 
-		if (++moved % FOLIOS_PER_LOCK == 0) {
+		if (++moved % STRATA_MOVES_PER_LOCK == 0) {
 			strata_unlock(lruvec);
 			cond_resched();
 			strata_lock(lruvec);

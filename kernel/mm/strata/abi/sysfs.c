@@ -9,7 +9,7 @@
 
 #define ALL_CAPS	(STRATA_CAP_CORE | STRATA_CAP_WALK | STRATA_CAP_NONLEAF)
 
-/* sysfs cuts a long write short, and what is left of it might parse. */
+/* sysfs cuts a long write short, and what is left of it might parse. No valid one is longer. */
 #define MAX_WRITE	32
 
 bool strata_heat_enabled __read_mostly = true;

@@ -128,8 +128,9 @@ TRACE_EVENT(strata_eviction,
 );
 
 TRACE_EVENT(strata_admission,
-	    TP_PROTO(struct lruvec *lruvec, struct folio *folio, const struct strata_return *ret),
-	    TP_ARGS(lruvec, folio, ret),
+	    TP_PROTO(struct lruvec *lruvec, struct folio *folio,
+		     const struct strata_candidate *cand),
+	    TP_ARGS(lruvec, folio, cand),
 	    TP_STRUCT__entry(__field(u64, cgroup)
 			     __field(u64, ino)
 			     __field(unsigned long, index)
@@ -148,10 +149,10 @@ TRACE_EVENT(strata_admission,
 			   __entry->ino = inode ? inode->i_ino : 0;
 			   __entry->index = inode ? folio->index : 0;
 			   __entry->nr_pages = folio_nr_pages(folio);
-			   __entry->origin = ret->origin;
-			   __entry->distance = ret->distance;
-			   __entry->horizon = ret->horizon;
-			   __entry->admitted = strata_admission_wins(ret);),
+			   __entry->origin = cand->origin;
+			   __entry->distance = cand->distance;
+			   __entry->horizon = cand->horizon;
+			   __entry->admitted = strata_admission_wins(cand);),
 	    TP_printk("cgroup=%llu type=%s dev=%u:%u ino=%llu index=%lu nr_pages=%u origin=%s distance=%lu horizon=%lu admitted=%d",
 		      __entry->cgroup, strata_show_type(__entry->type), MAJOR(__entry->dev),
 		      MINOR(__entry->dev), __entry->ino, __entry->index, __entry->nr_pages,
@@ -170,7 +171,7 @@ TRACE_EVENT(strata_heat,
 			     __field(long, turn)
 			     __field(int, nid)
 			     __field(int, level)),
-	    TP_fast_assign(struct strata_heat *heat = &strata_state(lruvec)->tenant.heat;
+	    TP_fast_assign(struct strata_heat *heat = &strata_state(lruvec)->member.heat;
 
 			   __entry->cgroup = strata_cgroup_id(lruvec);
 			   __entry->nid = lruvec_pgdat(lruvec)->node_id;

@@ -13,7 +13,7 @@ struct strata_domain *strata_domain_of(struct lruvec *lruvec)
 	domain = (void *)get_zeroed_page(__GFP_HIGH | __GFP_NOWARN);
 	if (!domain)
 		return NULL;
-	domain->climate = STRATA_FIRST_CLIMATE;
+	domain->summary = STRATA_FIRST_SUMMARY;
 
 	other = cmpxchg(slot, NULL, domain);
 	if (other)
@@ -40,7 +40,7 @@ struct strata_sweeper *strata_claim_sweeper(struct strata_domain *domain)
 		if (test_and_set_bit_lock(i, domain->busy))
 			continue;
 		if (i && !sweeper->css_id) {
-			/* Set out just past the busy one. Its census is only an estimate. */
+			/* Set out just past the busy one. Its totals are only an estimate. */
 			*sweeper = data_race(sweeper[-1]);
 			sweeper->turn = 0;
 		}

@@ -13,7 +13,7 @@
 void strata_classic_eviction(struct folio *folio)
 {
 	guard(rcu)();
-	atomic_long_add(folio_nr_pages(folio), &strata_state(folio_lruvec(folio))->tenant.evicted);
+	atomic_long_add(folio_nr_pages(folio), &strata_state(folio_lruvec(folio))->member.evicted);
 }
 
 void strata_classic_refault(struct folio *folio, void *entry)
@@ -33,7 +33,7 @@ void strata_classic_refault(struct folio *folio, void *entry)
 
 	/* That clock runs for the whole domain, and a fast stream next door is not our doing. */
 	if (domain != lruvec || mem_cgroup_is_root(memcg))
-		distance = distance * READ_ONCE(strata_state(lruvec)->tenant.share) /
+		distance = distance * READ_ONCE(strata_state(lruvec)->member.share) /
 			   STRATA_RATE_ONE;
 	strata_heat_refault(lruvec, distance, folio_nr_pages(folio));
 }
@@ -47,13 +47,13 @@ static int heat_show(struct seq_file *m, void *v)
 	for_each_node_state(nid, N_MEMORY) {
 		struct strata_state *state = strata_state(mem_cgroup_lruvec(memcg, NODE_DATA(nid)));
 		/* A sweep may be updating it, and a torn figure misleads only a reader. */
-		struct strata_heat heat = data_race(state->tenant.heat);
+		struct strata_heat heat = data_race(state->member.heat);
 
 		seq_printf(m, "N%d level=%s evicted=%lu grown=%lu refaulted=%lu", nid,
 			   names[heat.level - STRATA_COLD], heat.evicted >> STRATA_HEAT_SHIFT,
 			   heat.grown >> STRATA_HEAT_SHIFT, heat.refaulted >> STRATA_HEAT_SHIFT);
 		seq_printf(m, " rate=%lu domain_rate=%u\n", strata_heat_rate(&heat),
-			   READ_ONCE(state->tenant.domain_rate));
+			   READ_ONCE(state->member.domain_rate));
 	}
 	return 0;
 }

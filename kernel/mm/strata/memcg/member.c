@@ -50,19 +50,19 @@ unsigned long strata_member_size(const struct strata_request *top, struct lruvec
 
 /* Bring the heat of @lruvec, which has @size pages open to a scan, up to date. */
 void strata_member_review(struct lruvec *lruvec, unsigned long size,
-			  const struct strata_climate *climate)
+			  const struct strata_summary *summary)
 {
-	struct strata_tenant *tenant = &strata_state(lruvec)->tenant;
-	struct strata_heat *heat = &tenant->heat;
+	struct strata_member *member = &strata_state(lruvec)->member;
+	struct strata_heat *heat = &member->heat;
 
-	strata_heat_update(heat, strata_take(&tenant->evicted), strata_take(&tenant->refaulted),
-			   size, climate);
+	strata_heat_update(heat, strata_take(&member->evicted), strata_take(&member->refaulted),
+			   size, summary);
 	heat->level = strata_heat_level(heat, mem_cgroup_online(lruvec_memcg(lruvec)) ? size : 0,
-					climate->rate);
-	WRITE_ONCE(tenant->reach, climate->size);
-	WRITE_ONCE(tenant->domain_rate, climate->rate);
-	WRITE_ONCE(tenant->share, heat->evicted * STRATA_RATE_ONE /
-				  max3(climate->evicted, heat->evicted, 1UL));
+					summary->rate);
+	WRITE_ONCE(member->domain_size, summary->size);
+	WRITE_ONCE(member->domain_rate, summary->rate);
+	WRITE_ONCE(member->share, heat->evicted * STRATA_RATE_ONE /
+				  max3(summary->evicted, heat->evicted, 1UL));
 }
 
 /* Reclaim @goal pages with a budget of the size >> @shift. A guarantee may lower @goal. */

@@ -7,6 +7,7 @@
 
 #include "../strata.h"
 
+/* As many as fit in 4 KiB. A reclaimer that finds them all busy takes the stock loop. */
 #define STRATA_NR_SWEEPERS	48
 
 /**
@@ -14,17 +15,17 @@
  * @css_id: the cgroup whose turn it is, or 0. An id does not pin a dead cgroup.
  * @turn: the pages still to scan there
  * @size: what @turn is a share of
- * @census: of the sweep so far
+ * @totals: of the sweep so far
  */
 struct strata_sweeper {
 	int css_id;
 	long turn;
 	unsigned long size;
-	struct strata_census census;
+	struct strata_totals totals;
 };
 
 struct strata_domain {
-	struct strata_climate climate;
+	struct strata_summary summary;
 	DECLARE_BITMAP(busy, STRATA_NR_SWEEPERS);
 	struct strata_sweeper sweepers[STRATA_NR_SWEEPERS];
 };
@@ -58,7 +59,7 @@ void strata_heat_init(void);
 /* member.c */
 unsigned long strata_member_size(const struct strata_request *top, struct lruvec *lruvec);
 void strata_member_review(struct lruvec *lruvec, unsigned long size,
-			  const struct strata_climate *climate);
+			  const struct strata_summary *summary);
 struct strata_progress strata_member_reclaim(const struct strata_request *top,
 					     struct lruvec *lruvec, unsigned long *goal,
 					     unsigned int shift);

@@ -20,7 +20,17 @@
 #include "../abi/trace.h"
 #include "memcg.h"
 
+/* Each failure raises the turns by two bits, so by now a hot cgroup pays as a cold one did. */
 #define MAX_FAILURES	5
+
+/* A sweep has failed if it frees under an eighth of what it scans. */
+#define MIN_SWEEP_YIELD	8
+
+/*
+ * A cgroup with little slab is asked every eighth sweep at the usual pressure,
+ * an empty one every 64th.
+ */
+#define SLAB_DUE	(STRATA_PRESSURE_ONE / 8)
 
 /**
  * struct sweep - one reclaimer's use of a sweeper
@@ -61,7 +71,7 @@ static struct mem_cgroup *resume(struct strata_sweeper *sweeper, struct mem_cgro
  */
 static unsigned long slab_owed(const struct sweep *sweep, struct lruvec *lruvec)
 {
-	return READ_ONCE(strata_state(lruvec)->tenant.slab_pressure) >>
+	return READ_ONCE(strata_state(lruvec)->member.slab_pressure) >>
 	       !(sweep->req->gfp_mask & __GFP_FS);
 }
 
@@ -76,31 +86,31 @@ static bool slab_is_due(const struct sweep *sweep, struct lruvec *lruvec, bool e
 	unsigned long owed = slab_owed(sweep, lruvec);
 
 	/* Not all shrinkers hold slab, and the root answers for those that know no cgroups. */
-	return owed >= (empty ? STRATA_PRESSURE_ONE : STRATA_PRESSURE_ONE / 8) ||
+	return owed >= (empty ? STRATA_PRESSURE_ONE : SLAB_DUE) ||
 	       owed * nr_pages >= STRATA_BATCH_PAGES * STRATA_PRESSURE_ONE ||
 	       mem_cgroup_is_root(lruvec_memcg(lruvec));
 }
 
 static void press_slab(const struct sweep *sweep, struct lruvec *lruvec)
 {
-	struct strata_tenant *tenant = &strata_state(lruvec)->tenant;
+	struct strata_member *member = &strata_state(lruvec)->member;
 	int order = min(ilog2(slab_owed(sweep, lruvec) | 1), STRATA_PRESSURE_SHIFT);
-	unsigned long debt = READ_ONCE(tenant->slab_pressure);
+	unsigned long debt = READ_ONCE(member->slab_pressure);
 
-	WRITE_ONCE(tenant->slab_pressure, debt - min(debt, BIT(order)));
+	WRITE_ONCE(member->slab_pressure, debt - min(debt, BIT(order)));
 	strata_member_shrink_slab(sweep->req, lruvec, STRATA_PRESSURE_SHIFT - order);
 }
 
 /* Count the sweep's passing of @lruvec. Returns false if there is no more to do there. */
 static bool pass_by(struct sweep *sweep, struct lruvec *lruvec)
 {
-	struct strata_tenant *tenant = &strata_state(lruvec)->tenant;
+	struct strata_member *member = &strata_state(lruvec)->member;
 
-	sweep->sweeper->census.nr_cgroups++;
-	WRITE_ONCE(tenant->slab_pressure,
-		   READ_ONCE(tenant->slab_pressure) + READ_ONCE(sweep->domain->climate.pressure));
-	return !strata_member_is_empty(lruvec) || tenant->heat.size ||
-	       tenant->heat.level != STRATA_COLD || slab_is_due(sweep, lruvec, true);
+	sweep->sweeper->totals.nr_cgroups++;
+	WRITE_ONCE(member->slab_pressure,
+		   READ_ONCE(member->slab_pressure) + READ_ONCE(sweep->domain->summary.pressure));
+	return !strata_member_is_empty(lruvec) || member->heat.size ||
+	       member->heat.level != STRATA_COLD || slab_is_due(sweep, lruvec, true);
 }
 
 /* As mem_cgroup_iter(), but it takes no reference to pass an empty cgroup. */
@@ -125,9 +135,9 @@ static struct mem_cgroup *next_member(struct sweep *sweep, struct mem_cgroup *pr
 
 static void begin_turn(struct sweep *sweep, struct lruvec *lruvec)
 {
-	/* Another sweeper may be closing its census, and any mix of the two will do. */
-	struct strata_climate climate = data_race(sweep->domain->climate);
-	struct strata_tenant *tenant = &strata_state(lruvec)->tenant;
+	/* Another sweeper may be writing its summary, and any mix of the two will do. */
+	struct strata_summary summary = data_race(sweep->domain->summary);
+	struct strata_member *member = &strata_state(lruvec)->member;
 	struct strata_sweeper *sweeper = sweep->sweeper;
 	unsigned int shift;
 
@@ -136,12 +146,12 @@ static void begin_turn(struct sweep *sweep, struct lruvec *lruvec)
 	if (slab_is_due(sweep, lruvec, strata_member_is_empty(lruvec)))
 		press_slab(sweep, lruvec);
 
-	strata_member_review(lruvec, sweeper->size, &climate);
-	shift = strata_turn_shift(tenant->heat.level, &climate,
+	strata_member_review(lruvec, sweeper->size, &summary);
+	shift = strata_turn_shift(member->heat.level, &summary,
 				  DEF_PRIORITY - sweep->req->priority);
-	sweeper->turn = strata_budget_grant(&tenant->credit, sweeper->size, shift);
-	strata_census_add(&sweeper->census, &tenant->heat, sweeper->size, sweeper->turn);
-	trace_strata_heat(lruvec, climate.rate, sweeper->turn);
+	sweeper->turn = strata_budget_grant(&member->credit, sweeper->size, shift);
+	strata_totals_add(&sweeper->totals, &member->heat, sweeper->size, sweeper->turn);
+	trace_strata_heat(lruvec, summary.rate, sweeper->turn);
 }
 
 /* kswapd's goal is only an estimate of what the watermarks need. A boost starts out balanced. */
@@ -175,9 +185,9 @@ static void continue_turn(struct sweep *sweep, struct lruvec *lruvec)
 /* Returns false if the sweep that just ended was whole, and came to too little. */
 static bool end_sweep(struct sweep *sweep, bool whole)
 {
-	bool productive = sweep->reclaimed > sweep->scanned / 8;
+	bool productive = sweep->reclaimed > sweep->scanned / MIN_SWEEP_YIELD;
 
-	sweep->domain->climate = strata_census_close(&sweep->sweeper->census);
+	sweep->domain->summary = strata_summarize(&sweep->sweeper->totals);
 	*sweep->sweeper = (struct strata_sweeper) {};
 	sweep->scanned = 0;
 	sweep->reclaimed = 0;

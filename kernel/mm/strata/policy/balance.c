@@ -7,27 +7,34 @@
  *	      the expected I/O for evicting it
  *
  * The split is continuous in swappiness, and each type keeps being sampled.
- * A single call to reclaim is often one batch, too little to divide, so a
- * running balance called the lean carries the proportion from call to call.
+ * A single call to reclaim is often one batch, too little to divide, so anon's
+ * lead over its share is carried from call to call.
  */
 #include <linux/minmax.h>
 
 #include "balance.h"
 
-/* Even a page that never comes back costs the work of evicting it. */
+/*
+ * Costs are in reads, of which a page that is sure to come back costs one. Even
+ * one that never does costs its eviction: 2 to 5 us, beside a flash disk's 100.
+ */
 #define BASE_COST	(STRATA_RATE_ONE / 32)
 /* Anon is written out first, but nobody waits for a write as for a read. */
 #define WRITE_COST	(STRATA_RATE_ONE / 2)
+/* Until there is evidence, cache is taken never to come back, and anon to be even odds. */
+#define ANON_PRIOR	(STRATA_RATE_ONE / 2)
+
+/* Cache is scanned at most two priorities behind anon, whatever the swappiness. */
+#define MAX_FILE_LAG	4
 
 #define WEIGHT_SHIFT	16
 #define SHARE_ONE	(1L << 16)
-/* One huge folio must not tilt the split for long. */
-#define MAX_LEAN	(1024 * SHARE_ONE)
+/* Two 2 MiB folios: enough to carry one in full, and no longer tilt than that. */
+#define MAX_LEAD	(1024 * SHARE_ONE)
 
 static unsigned long cost(const struct strata_rate *rates, int type)
 {
-	/* Until there is evidence, cache is taken to be cheap and anon is not. */
-	unsigned long rate = type == STRATA_ANON ? STRATA_RATE_ONE / 2 : 0;
+	unsigned long rate = type == STRATA_ANON ? ANON_PRIOR : 0;
 
 	if (strata_rate_samples(&rates[type]) >= STRATA_TYPE_MIN_SAMPLES)
 		rate = strata_rate_value(&rates[type]);
@@ -52,7 +59,8 @@ unsigned long strata_balance_size(const unsigned long *pages, unsigned int swapp
 {
 	unsigned long scaled[] = { pages[STRATA_ANON], pages[STRATA_FILE] };
 
-	scale(scaled, swappiness, max(STRATA_MAX_SWAPPINESS - swappiness, swappiness / 4));
+	scale(scaled, swappiness,
+	      max(STRATA_MAX_SWAPPINESS - swappiness, swappiness / MAX_FILE_LAG));
 	return scaled[STRATA_ANON] + scaled[STRATA_FILE];
 }
 
@@ -65,19 +73,19 @@ void strata_balance_weigh(unsigned long *pages, const struct strata_rate *rates,
 }
 
 /* The type to scan next, given weighed @pages that are not both zero. */
-int strata_balance_pick(long lean, const unsigned long *pages)
+int strata_balance_pick(long anon_lead, const unsigned long *pages)
 {
 	if (!pages[STRATA_ANON] || !pages[STRATA_FILE])
 		return pages[STRATA_ANON] ? STRATA_ANON : STRATA_FILE;
-	return lean < 0 ? STRATA_ANON : STRATA_FILE;
+	return anon_lead < 0 ? STRATA_ANON : STRATA_FILE;
 }
 
-/* The lean after taking @nr pages of @type. It is positive when anon is ahead. */
-long strata_balance_charge(long lean, const unsigned long *pages, int type, unsigned long nr)
+/* Anon's lead after taking @nr pages of @type. It is negative when file is ahead. */
+long strata_balance_charge(long anon_lead, const unsigned long *pages, int type, unsigned long nr)
 {
 	long anon_share = pages[STRATA_ANON] * SHARE_ONE /
 			  (pages[STRATA_ANON] + pages[STRATA_FILE]);
 
-	lean += (long)nr * ((type == STRATA_ANON ? SHARE_ONE : 0) - anon_share);
-	return clamp(lean, -MAX_LEAN, MAX_LEAN);
+	anon_lead += (long)nr * ((type == STRATA_ANON ? SHARE_ONE : 0) - anon_share);
+	return clamp(anon_lead, -MAX_LEAD, MAX_LEAD);
 }

@@ -13,27 +13,30 @@
 
 #define CREDIT_SHIFT	20
 
+/* A small cgroup is not made to save up for a whole batch: a grant is under 1% of it. */
+#define GRANT_DIVISOR	128
 /* Calls between grants, at most. A hot cgroup is sampled by its grants. */
 #define MAX_WAIT	16
 
 /* At DEF_PRIORITY, one more than this, the classic LRU would not stop at its goal. */
 #define MAX_STEP_SHIFT	11
 
-/* The part of @size that lies above a memory.min or memory.low of @protection. */
-unsigned long strata_budget_unprotected(unsigned long size, unsigned long usage,
-					unsigned long protection)
+/* The part of @size that lies above a memory.min or memory.low of @guarantee. */
+unsigned long strata_budget_above_guarantee(unsigned long size, unsigned long usage,
+					    unsigned long guarantee)
 {
-	if (!protection)
+	if (!guarantee)
 		return size;
-	if (usage <= protection)
+	if (usage <= guarantee)
 		return 0;
-	return size * (((usage - protection) << CREDIT_SHIFT) / usage) >> CREDIT_SHIFT;
+	return size * (((usage - guarantee) << CREDIT_SHIFT) / usage) >> CREDIT_SHIFT;
 }
 
 /* The pages to scan now, out of @size. */
 unsigned long strata_budget_grant(long *credit, unsigned long size, unsigned int shift)
 {
-	long worthwhile = clamp(min(size / 128, (size * MAX_WAIT) >> shift), 1UL, STRATA_BATCH);
+	long worthwhile = clamp(min(size / GRANT_DIVISOR, (size * MAX_WAIT) >> shift),
+				1UL, STRATA_BATCH);
 	long pages;
 
 	if (shift <= STRATA_URGENT_PRIORITY)

@@ -2,15 +2,22 @@
 #ifndef _STRATA_POLICY_BUDGET_H
 #define _STRATA_POLICY_BUDGET_H
 
-/* The pages of a usual batch, and the most that one may ask for. */
+/* The pages of a usual batch: SWAP_CLUSTER_MAX, which is what a direct reclaimer wants. */
 #define STRATA_BATCH		32UL
+/*
+ * The most that a batch may ask for. Folios of 16 KiB or more can then fill it
+ * as small ones do, and it stays under 2 MiB, so that it takes one huge folio.
+ */
 #define STRATA_BATCH_PAGES	256UL
 
-/* From here down, reclaim is about to fail. */
+/*
+ * From here down, reclaim is about to fail. The rounds before have together been
+ * granted a quarter of the lruvec, and the three that are left get 1.75 laps.
+ */
 #define STRATA_URGENT_PRIORITY	2
 
-unsigned long strata_budget_unprotected(unsigned long size, unsigned long usage,
-					unsigned long protection);
+unsigned long strata_budget_above_guarantee(unsigned long size, unsigned long usage,
+					    unsigned long guarantee);
 unsigned long strata_budget_grant(long *credit, unsigned long size, unsigned int shift);
 unsigned int strata_budget_shift(unsigned long size, unsigned long nr_pages);
 void strata_budget_overspend(long *credit, unsigned long nr_pages);

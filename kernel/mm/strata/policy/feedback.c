@@ -8,8 +8,12 @@
 
 #include "feedback.h"
 
-/* Below this rate a tier is as good as never seen again. */
-#define DEAD_TIER_RATE	(STRATA_RATE_ONE / 32)
+/* A tier stops earning promotion at under a quarter of tier 0's rate. */
+#define TIER_BAR_DIVISOR	4
+/* Or below this rate, at which its refaults cost less than its evictions: see BASE_COST. */
+#define DEAD_TIER_RATE		(STRATA_RATE_ONE / 32)
+/* The fewest samples in which a tier at that rate shows two refaults. */
+#define MIN_TIER_SAMPLES	(2 * STRATA_RATE_ONE / DEAD_TIER_RATE)
 
 unsigned long strata_rate_samples(const struct strata_rate *rate)
 {
@@ -24,7 +28,10 @@ unsigned long strata_rate_value(const struct strata_rate *rate)
 	return evicted ? min(refaulted, evicted) * STRATA_RATE_ONE / evicted : 0;
 }
 
-/* Close a generation. The past fades only while that leaves @min_samples. */
+/*
+ * Close a generation. The past is halved, so that it weighs as much as the next
+ * generation will, but only while that leaves @min_samples.
+ */
 void strata_rate_age(struct strata_rate *rate, unsigned long min_samples)
 {
 	struct strata_term sum = {
@@ -47,16 +54,16 @@ void strata_rate_age(struct strata_rate *rate, unsigned long min_samples)
  */
 unsigned long strata_tier_min_samples(unsigned long size)
 {
-	return max(2 * size / STRATA_TIER_SAMPLING, 64UL);
+	return max(2 * size / STRATA_TIER_SAMPLING, MIN_TIER_SAMPLES);
 }
 
 /*
  * Reuse on probation earns promotion unless the tier has proved it empty, as
  * when a file is read twice and then never again. Returns a bit for each tier.
  */
-unsigned int strata_protected_tiers(const struct strata_rate *tiers, unsigned long size)
+unsigned int strata_promoted_tiers(const struct strata_rate *tiers, unsigned long size)
 {
-	unsigned long bar = max(strata_rate_value(&tiers[0]) / 4, DEAD_TIER_RATE);
+	unsigned long bar = max(strata_rate_value(&tiers[0]) / TIER_BAR_DIVISOR, DEAD_TIER_RATE);
 	unsigned int tier, mask = 0;
 
 	for (tier = 1; tier < STRATA_NR_TIERS; tier++) {

@@ -9,7 +9,7 @@
  *
  * Each level weighs 32 times less than the one below it. Only the ratios are
  * fixed: a sweep always sets out to scan about the same share of the domain. So
- * the warm pay next to nothing while there are cold pages, and in full once
+ * the warm pay next to nothing while cold cgroups have pages, and in full once
  * those are gone, and the hot are sampled enough to notice when they cool.
  */
 #include <linux/log2.h>
@@ -17,29 +17,56 @@
 
 #include "heat.h"
 
+/* The weights of two neighbouring levels differ by this many bits. */
 #define LEVEL_SHIFT	5
 #define HOT_SHIFT	(2 * LEVEL_SHIFT)
+/* Each failed sweep quadruples the turns, so four of them all but undo two levels. */
+#define FAILURE_SHIFT	2
 
-/* One turn takes at most an eighth, so that a level is reviewed before it does harm. */
+/* A turn takes at most an eighth, the most that is not urgent, before the level is reviewed. */
 #define MIN_TURN_SHIFT	3
 
-/* A cgroup is judged once it has lost this share of itself, or got so many pages back. */
+/* A sweep scans this share of its domain. */
+#define SWEEP_DIVISOR	64
+/*
+ * But enough to pay for the round: passing a cgroup costs less than reclaiming a
+ * page, so four pages for each keep that under a fifth. Two batches on top
+ * keep a small domain from being swept for every call.
+ */
+#define PAGES_PER_CGROUP 4
+#define MIN_SWEEP_PAGES	64
+
+/*
+ * Heat and slab go by the share that the last sweep scanned. It is at least a
+ * 16th of the usual share, or a domain of nothing but slab would never be shrunk,
+ * and at most a half, so that no one sweep erases a cgroup's history.
+ */
+#define MIN_PRESSURE	(STRATA_PRESSURE_ONE / 1024)
+#define MAX_PRESSURE	(STRATA_PRESSURE_ONE / 2)
+
+/* A cgroup is judged once it has lost this share of itself. */
 #define SAMPLE_DIVISOR	64
+/* Or got so many pages back. */
 #define ENOUGH_REFAULTS	(8UL << STRATA_HEAT_SHIFT)
 
 /*
- * When a whole domain thrashes, its members' rates scatter by a factor of two.
- * Calling one of them cold would cost it its working set.
+ * When a whole domain thrashes, its members' rates scatter by a factor of two,
+ * so hot begins there. Calling one of them cold would cost it its working set,
+ * so cold begins another factor of two away.
  */
+#define HOT_FACTOR	2
 #define COLD_DIVISOR	4
 
-/* Beside streams the domain's rate is about zero, and a multiple of it means nothing. */
-#define MIN_COLD_BAR	(STRATA_RATE_ONE / 128)
+/*
+ * Beside streams the domain's rate is about zero, and a multiple of it means
+ * nothing. Hot then begins where refaults cost as much as evictions (see
+ * BASE_COST), and cold at a quarter of that.
+ */
 #define MIN_HOT_BAR	(STRATA_RATE_ONE / 32)
+#define MIN_COLD_BAR	(MIN_HOT_BAR / COLD_DIVISOR)
 
-#define SWEEP_DIVISOR	64
-/* With many cgroups a sweep scans more, to spread the cost of passing them all. */
-#define PAGES_PER_CGROUP 4
+/* The first sweep has no size to go by, and counts as if the domain had 4 MiB. */
+#define MIN_DOMAIN_PAGES 1024UL
 
 static unsigned long fade(unsigned long old, unsigned long nr_new, unsigned long pressure)
 {
@@ -49,9 +76,9 @@ static unsigned long fade(unsigned long old, unsigned long nr_new, unsigned long
 
 /* Take in new counts, and forget the old by the share of the domain that a sweep scans. */
 void strata_heat_update(struct strata_heat *heat, unsigned long evicted, unsigned long refaulted,
-			unsigned long size, const struct strata_climate *climate)
+			unsigned long size, const struct strata_summary *summary)
 {
-	unsigned long most = max(climate->size, 1024UL) << (STRATA_HEAT_SHIFT + 1);
+	unsigned long most = max(summary->size, MIN_DOMAIN_PAGES) << (STRATA_HEAT_SHIFT + 1);
 
 	/* An empty cgroup is passed without an update, so it must have nothing to forget. */
 	if (!size) {
@@ -59,13 +86,13 @@ void strata_heat_update(struct strata_heat *heat, unsigned long evicted, unsigne
 		return;
 	}
 
-	heat->evicted = fade(heat->evicted, evicted, climate->pressure);
-	heat->refaulted = fade(heat->refaulted, refaulted, climate->pressure);
+	heat->evicted = fade(heat->evicted, evicted, summary->pressure);
+	heat->refaulted = fade(heat->refaulted, refaulted, summary->pressure);
 	/* What it had before the first sweep is not recent. */
-	heat->grown = fade(heat->grown, size - min(size, heat->size ?: size), climate->pressure);
+	heat->grown = fade(heat->grown, size - min(size, heat->size ?: size), summary->pressure);
 	heat->size = size;
 
-	/* A cgroup may have churned within its own limit for days since the last sweep. */
+	/* A cgroup may have churned within its own limit for days. Keep two turnovers. */
 	while (max(heat->evicted, heat->refaulted) > most) {
 		heat->evicted /= 2;
 		heat->refaulted /= 2;
@@ -91,14 +118,14 @@ enum strata_level strata_heat_level(const struct strata_heat *heat, unsigned lon
 				    unsigned long domain_rate)
 {
 	unsigned long cold_bar = max(domain_rate / COLD_DIVISOR, MIN_COLD_BAR);
-	unsigned long hot_bar = max(domain_rate * 2, MIN_HOT_BAR);
+	unsigned long hot_bar = max(domain_rate * HOT_FACTOR, MIN_HOT_BAR);
 	unsigned long enough_refaults = ENOUGH_REFAULTS;
 	unsigned long rate = strata_heat_rate(heat);
 
 	if (!size)
 		return STRATA_COLD;
 
-	/* It takes more to enter a level than to stay in it. */
+	/* It takes more to enter a level than to stay, yet the two bars never meet. */
 	if (heat->level == STRATA_COLD)
 		cold_bar += cold_bar / 2;
 	if (heat->level == STRATA_HOT) {
@@ -120,37 +147,36 @@ static int shift_of(enum strata_level level)
 }
 
 /* A turn scans size >> this. Each sweep that has failed its goal narrows the levels. */
-unsigned int strata_turn_shift(enum strata_level level, const struct strata_climate *climate,
+unsigned int strata_turn_shift(enum strata_level level, const struct strata_summary *summary,
 			       unsigned int nr_failures)
 {
-	int shift = climate->cold_shift + shift_of(level) - 2 * (int)nr_failures;
+	int shift = summary->cold_shift + shift_of(level) - FAILURE_SHIFT * (int)nr_failures;
 
 	return max(shift, MIN_TURN_SHIFT);
 }
 
-void strata_census_add(struct strata_census *census, const struct strata_heat *heat,
+void strata_totals_add(struct strata_totals *totals, const struct strata_heat *heat,
 		       unsigned long size, unsigned long granted)
 {
-	census->size += size;
-	census->mass += size << (HOT_SHIFT - shift_of(heat->level));
-	census->granted += granted;
-	census->evicted += heat->evicted;
-	census->refaulted += min(heat->refaulted, heat->evicted + heat->grown);
-	census->grown += heat->grown;
+	totals->size += size;
+	totals->weighted_size += size << (HOT_SHIFT - shift_of(heat->level));
+	totals->granted += granted;
+	totals->evicted += heat->evicted;
+	totals->refaulted += min(heat->refaulted, heat->evicted + heat->grown);
+	totals->grown += heat->grown;
 }
 
-struct strata_climate strata_census_close(const struct strata_census *census)
+struct strata_summary strata_summarize(const struct strata_totals *totals)
 {
-	unsigned long wanted = max(census->size / SWEEP_DIVISOR,
-				   census->nr_cgroups * PAGES_PER_CGROUP + 64);
-	unsigned long pressure = (census->granted << STRATA_PRESSURE_SHIFT) / (census->size + 1);
+	unsigned long wanted = max(totals->size / SWEEP_DIVISOR,
+				   totals->nr_cgroups * PAGES_PER_CGROUP + MIN_SWEEP_PAGES);
+	unsigned long pressure = (totals->granted << STRATA_PRESSURE_SHIFT) / (totals->size + 1);
 
-	return (struct strata_climate) {
-		.rate = rate_of(census->refaulted, census->evicted, census->grown),
-		.evicted = census->evicted,
-		.size = census->size,
-		/* Not zero, or a domain of nothing but slab would never be shrunk. */
-		.pressure = clamp(pressure, STRATA_PRESSURE_ONE / 1024, STRATA_PRESSURE_ONE / 2),
-		.cold_shift = (int)ilog2(census->mass / wanted + 1) - HOT_SHIFT,
+	return (struct strata_summary) {
+		.rate = rate_of(totals->refaulted, totals->evicted, totals->grown),
+		.evicted = totals->evicted,
+		.size = totals->size,
+		.pressure = clamp(pressure, MIN_PRESSURE, MAX_PRESSURE),
+		.cold_shift = (int)ilog2(totals->weighted_size / wanted + 1) - HOT_SHIFT,
 	};
 }

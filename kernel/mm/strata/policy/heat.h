@@ -16,7 +16,7 @@ enum strata_level { STRATA_COLD = -1, STRATA_WARM, STRATA_HOT };
 /**
  * struct strata_heat - one lruvec's heat; valid when zeroed
  * @evicted: its pages evicted lately
- * @refaulted: those that came back within a reach of its own insertions
+ * @refaulted: those that came back as near refaults
  * @grown: the pages that it has gained lately
  * @size: its size at the last update
  * @level: what that makes it, among its neighbours
@@ -30,19 +30,19 @@ struct strata_heat {
 };
 
 /**
- * struct strata_census - what one sweep over a domain's cgroups has met
+ * struct strata_totals - what one sweep over a domain's cgroups has met
  * @nr_cgroups: all of them, empty or not
  * @size: their pages that are open to a scan
- * @mass: the same, with each level's weight
+ * @weighted_size: the same, with each level's weight
  * @granted: the pages that the sweep set out to scan
  * @evicted: the sum of their heat's
  * @refaulted: likewise
  * @grown: likewise
  */
-struct strata_census {
+struct strata_totals {
 	unsigned long nr_cgroups;
 	unsigned long size;
-	unsigned long mass;
+	unsigned long weighted_size;
 	unsigned long granted;
 	unsigned long evicted;
 	unsigned long refaulted;
@@ -50,14 +50,14 @@ struct strata_census {
 };
 
 /**
- * struct strata_climate - what the last sweep made of its domain
+ * struct strata_summary - what the last sweep made of its domain
  * @rate: the domain's refaults per eviction
  * @evicted: the sum of its cgroups' heat's
  * @size: its pages that are open to a scan
  * @pressure: the share of them that one sweep scans
  * @cold_shift: a cold cgroup gives up size >> this in a sweep; may be negative
  */
-struct strata_climate {
+struct strata_summary {
 	unsigned long rate;
 	unsigned long evicted;
 	unsigned long size;
@@ -65,18 +65,19 @@ struct strata_climate {
 	int cold_shift;
 };
 
-#define STRATA_FIRST_CLIMATE \
-	((struct strata_climate) { .pressure = STRATA_PRESSURE_ONE / 64, .cold_shift = 1 })
+/* The usual pressure. A new cgroup is warm, so this shift has it give up a 64th too. */
+#define STRATA_FIRST_SUMMARY \
+	((struct strata_summary) { .pressure = STRATA_PRESSURE_ONE / 64, .cold_shift = 1 })
 
 void strata_heat_update(struct strata_heat *heat, unsigned long evicted, unsigned long refaulted,
-			unsigned long size, const struct strata_climate *climate);
+			unsigned long size, const struct strata_summary *summary);
 unsigned long strata_heat_rate(const struct strata_heat *heat);
 enum strata_level strata_heat_level(const struct strata_heat *heat, unsigned long size,
 				    unsigned long domain_rate);
-unsigned int strata_turn_shift(enum strata_level level, const struct strata_climate *climate,
+unsigned int strata_turn_shift(enum strata_level level, const struct strata_summary *summary,
 			       unsigned int nr_failures);
-void strata_census_add(struct strata_census *census, const struct strata_heat *heat,
+void strata_totals_add(struct strata_totals *totals, const struct strata_heat *heat,
 		       unsigned long size, unsigned long granted);
-struct strata_climate strata_census_close(const struct strata_census *census);
+struct strata_summary strata_summarize(const struct strata_totals *totals);
 
 #endif /* _STRATA_POLICY_HEAT_H */

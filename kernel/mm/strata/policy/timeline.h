@@ -2,6 +2,7 @@
 #ifndef _STRATA_POLICY_TIMELINE_H
 #define _STRATA_POLICY_TIMELINE_H
 
+/* Eight segments put the tail within an eighth of an even queue, which is the margin of a tie. */
 #define STRATA_NR_MARKS	9
 
 /* The first @position pages ever queued had all entered by @clock. */

@@ -11,6 +11,12 @@
 
 #define STRATA_ORIGIN_BITS	3
 
+/*
+ * The stamp spans so many turnovers of memory. An entry that outlives that wraps,
+ * and passes for recent one time in 64. The price is 6 of the stamp's bits.
+ */
+#define STRATA_STAMP_TURNOVERS	64
+
 /**
  * struct strata_token_format - how the clock is fitted into a token
  * @stamp_bits: the bits of the clock that are kept
@@ -21,13 +27,13 @@ struct strata_token_format {
 	unsigned int shift;
 };
 
-/* Give up resolution until the stamp spans many turnovers of @nr_pages. */
+/* Give up resolution until the stamp spans enough turnovers of @nr_pages. */
 static inline struct strata_token_format strata_token_format(unsigned int token_bits,
 							     unsigned long nr_pages)
 {
 	struct strata_token_format format = { .stamp_bits = token_bits - STRATA_ORIGIN_BITS };
 
-	while ((64 * nr_pages) >> (format.stamp_bits + format.shift))
+	while ((STRATA_STAMP_TURNOVERS * nr_pages) >> (format.stamp_bits + format.shift))
 		format.shift++;
 	return format;
 }

@@ -8,7 +8,7 @@
  *    0    0    never accessed                  never accessed
  *    0    1    accessed once; if mapped, it is owed a second look
  *    1    0    accessed once                   idle, evicted at the next visit
- *   2-3   0    cold: neither filled nor kept   idle, loses a count at the visit
+ *   2-3   0    outgoing: to be evicted next    idle, loses a count at the visit
  *   1-3   1    reused, and count is its tier   used since the last visit
  *
  * The access that creates a folio proves nothing, so it only leaves count 0.
@@ -21,6 +21,7 @@
 
 #include <linux/types.h>
 
+/* All that the two bits of LRU_REFS_MASK hold. */
 #define STRATA_MAX_COUNT	3
 #define STRATA_NR_TIERS		(STRATA_MAX_COUNT + 1)
 
@@ -31,7 +32,7 @@ struct strata_use {
 
 #define STRATA_USE(c, u)	((struct strata_use) { .count = (c), .used = (u) })
 #define STRATA_USED_ONCE	STRATA_USE(1, false)
-/* The two cold states remember the queue that the folio came from. */
+/* The two outgoing states remember the queue that the folio came from. */
 #define STRATA_LEFT_PROBATION	STRATA_USE(2, false)
 #define STRATA_LEFT_PROTECTED	STRATA_USE(3, false)
 
@@ -74,14 +75,14 @@ static inline bool strata_use_is_reused(struct strata_use use)
 }
 
 /* This and the next two are for a folio that is not in the protected queue. */
-static inline bool strata_use_is_cold(struct strata_use use)
+static inline bool strata_use_is_outgoing(struct strata_use use)
 {
 	return use.count > 1 && !use.used;
 }
 
-static inline struct strata_use strata_use_cool(struct strata_use use)
+static inline struct strata_use strata_use_outgoing(struct strata_use use)
 {
-	if (strata_use_is_reused(use) || strata_use_is_cold(use))
+	if (strata_use_is_reused(use) || strata_use_is_outgoing(use))
 		return use;
 	return STRATA_LEFT_PROBATION;
 }
@@ -106,7 +107,7 @@ static inline struct strata_use strata_use_access(struct strata_use use, bool pr
 }
 
 /* An accessed bit was found set, and cleared. */
-static inline struct strata_use strata_use_sight(struct strata_use use)
+static inline struct strata_use strata_use_young(struct strata_use use)
 {
 	return STRATA_USE(use.count ? use.count : use.used, true);
 }
@@ -142,7 +143,7 @@ static inline enum strata_verdict strata_use_visit(struct strata_use *use,
 		*use = STRATA_USED_ONCE;
 		return STRATA_PROMOTE;
 	}
-	if (visit->room && !strata_use_is_cold(*use)) {
+	if (visit->room && !strata_use_is_outgoing(*use)) {
 		*use = STRATA_USE(!!use->count, false);
 		return STRATA_FILL;
 	}

@@ -50,7 +50,9 @@ static inline struct folio *test_read_in(struct kunit *test, unsigned int order)
 
 static inline void test_age(struct kunit *test)
 {
-	KUNIT_ASSERT_EQ(test, strata_age(test_lruvec(), strata_state(test_lruvec())->max_seq, 0), 0);
+	unsigned long seq = strata_state(test_lruvec())->max_seq;
+
+	KUNIT_ASSERT_EQ(test, strata_age(test_lruvec(), seq, 0), 0);
 }
 
 /* One visit to each folio: what stays goes to the new generation, which is left alone. */

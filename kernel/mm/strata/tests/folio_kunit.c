@@ -88,7 +88,7 @@ static void isolation_clears_the_tag_and_keeps_the_queue(struct kunit *test)
 	expect_in(test, folio, STRATA_PROTECTED, youngest());
 }
 
-static void a_cold_folio_is_next_to_go(struct kunit *test)
+static void a_deactivated_folio_is_next_to_go(struct kunit *test)
 {
 	struct folio *folio = test_protected_folio(test);
 
@@ -96,7 +96,7 @@ static void a_cold_folio_is_next_to_go(struct kunit *test)
 	folio_deactivate(folio);
 	lru_add_drain_all();
 	expect_in(test, folio, STRATA_PROBATION, strata_min_seq(strata_state(test_lruvec())));
-	KUNIT_EXPECT_TRUE(test, strata_use_is_cold(strata_folio_use(folio)));
+	KUNIT_EXPECT_TRUE(test, strata_use_is_outgoing(strata_folio_use(folio)));
 }
 
 static void a_pinned_folio_waits_with_the_lowest_count(struct kunit *test)
@@ -149,7 +149,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(reuse_earns_protection),
 	KUNIT_CASE(each_lap_in_use_adds_one_count),
 	KUNIT_CASE(isolation_clears_the_tag_and_keeps_the_queue),
-	KUNIT_CASE(a_cold_folio_is_next_to_go),
+	KUNIT_CASE(a_deactivated_folio_is_next_to_go),
 	KUNIT_CASE(a_pinned_folio_waits_with_the_lowest_count),
 	KUNIT_CASE(an_unevictable_folio_has_no_tag),
 	KUNIT_CASE(aging_stops_at_the_oldest_generation),

@@ -45,7 +45,8 @@ static void distance_survives_the_stamp_wrapping(struct kunit *test)
 			.pgdat = NODE_DATA(first_memory_node),
 			.token = strata_token_pack(format, STRATA_FROM_PROTECTED, then),
 		};
-		unsigned long token = strata_workingset_unpack(strata_workingset_pack(&shadow)).token;
+		void *entry = strata_workingset_pack(&shadow);
+		unsigned long token = strata_workingset_unpack(entry).token;
 
 		KUNIT_EXPECT_EQ(test, strata_token_origin(token), STRATA_FROM_PROTECTED);
 		KUNIT_EXPECT_EQ(test, strata_token_distance(format, token, then + 32 * nr_pages),

@@ -6,10 +6,12 @@
  */
 #include "walk.h"
 
+/* Reading these costs two rmap walks, so three young neighbours repay it. */
+#define WINDOW_PAGES	(2 * STRATA_ENTRIES_PER_RMAP)
 /* Aligned to its own size, so it never crosses a page table. */
-#define WINDOW_SIZE	(64 * PAGE_SIZE)
+#define WINDOW_SIZE	(WINDOW_PAGES * PAGE_SIZE)
 
-static_assert(PTRS_PER_PTE >= 64);
+static_assert(PTRS_PER_PTE >= WINDOW_PAGES);
 
 void strata_look_around(struct folio *folio, struct page_vma_mapped_walk *pvmw)
 {

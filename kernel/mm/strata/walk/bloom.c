@@ -12,7 +12,10 @@
 
 #include "walk.h"
 
-/* One page. It also is the size that MGLRU would have left behind. */
+/*
+ * 4 KiB, which also is the size that MGLRU would have left behind. With two
+ * probes, 4,096 tables (8 GiB in use) give 5% false positives, and 16,384 give 40%.
+ */
 #define FILTER_ORDER	15
 #define FILTER_BITS	BIT(FILTER_ORDER)
 #define NR_PROBES	2

@@ -56,7 +56,7 @@ static void sort_found(struct strata_harvest *harvest)
 		    strata_folio_tag(folio))
 			sort_folio(strata_state(harvest->lruvec), folio);
 		else
-			strata_mark_sighted(folio, false);
+			strata_mark_young(folio, false);
 		if (listed)
 			folio_set_lru(folio);
 	}
@@ -77,7 +77,7 @@ static void note(struct strata_harvest *harvest, struct vm_area_struct *vma, str
 	harvest->last = folio;
 
 	if (!harvest->sort) {
-		strata_mark_sighted(folio, (vma->vm_flags & VM_EXEC) && folio_is_file_lru(folio));
+		strata_mark_young(folio, (vma->vm_flags & VM_EXEC) && folio_is_file_lru(folio));
 		return;
 	}
 	harvest->found[harvest->nr_found++] = folio;

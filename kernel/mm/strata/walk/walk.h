@@ -12,7 +12,11 @@
 /* For user space, which may sleep on mmap_lock and reads the generations next. */
 #define STRATA_WALK_SORT	BIT(3)
 
+/* Folios moved under one lru_lock. They wait on a reclaimer's stack, in two cache lines. */
 #define STRATA_SORT_BATCH	16
+
+/* A walk of rmap costs about as much as reading this many entries in a row. */
+#define STRATA_ENTRIES_PER_RMAP	32
 
 /**
  * struct strata_harvest - the accessed bits being collected for one lruvec
@@ -32,10 +36,9 @@ struct strata_harvest {
 	struct folio *found[STRATA_SORT_BATCH];
 };
 
-/* A walk of rmap costs about as much as reading this many entries in a row. */
 static inline bool strata_worth_walking(unsigned int nr_young, unsigned int nr_entries)
 {
-	return nr_young && nr_young * 32 >= nr_entries;
+	return nr_young && nr_young * STRATA_ENTRIES_PER_RMAP >= nr_entries;
 }
 
 /* bloom.c */
