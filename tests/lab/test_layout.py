@@ -14,6 +14,7 @@ MAX_MODULES = 14
     [
         # A workload counts once, by its TOML file, whatever scripts it has.
         ("src/strata", (".py", ".c", ".h", ".toml")),
+        ("kernel/mm/strata", (".c", ".h")),
     ],
 )
 def test_no_folder_holds_too_many_modules(tree, suffixes):
