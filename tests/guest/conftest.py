@@ -1,81 +1,17 @@
-import re
-
 import pytest
 
-from strata import workloads
-from strata.comparison import compare
-from strata.kbuild import engine
-from strata.machine import initramfs, vm
-from strata.machine.job import Job
-from strata.system.engines import Engine
-
-_ENUM = re.search(r"enum strata_mechanism {(.*?)}", engine.files()["mm/strata/strata.h"], re.S)
-MECHANISMS = re.findall(r"STRATA_(\w+),", _ENUM[1])
-
-PRELUDE = """
-STATS=/sys/kernel/mm/strata/stats
-LRU_GEN=/sys/kernel/debug/lru_gen
-ENABLED=/sys/kernel/mm/lru_gen/enabled
-counter() { field $STATS "$1"; }
-memory_stat() { field "$CGROUPS/$1/memory.stat" "$2"; }
-usage() { cat "$CGROUPS/$1/memory.current"; }
-check() { [ "$(cat /sys/kernel/debug/strata/check)" = ok ]; }
-
-# The kernel turns huge pages off on a machine as small as a guest.
-allow_huge_pages() { echo madvise >/sys/kernel/mm/transparent_hugepage/enabled; }
-
-# A disk with no delay and no readahead, so that each page read is one miss.
-plain_disk() { make_disk "$1" $(($2 * MiB)); readahead "$1" 0; }
-
-# The lines of lru_gen for one cgroup, and what commands need from them. Dead ones have id 0.
-generations() { awk -v path="/$1" '$1 == "memcg" { on = $2 && $3 == path } on' $LRU_GEN; }
-memcg_id() { generations "$1" | awk 'NR == 1 { print $2 }'; }
-max_seq() { generations "$1" | awk 'END { print $1 }'; }
-age() { echo "+ $(memcg_id "$1") 0 $(max_seq "$1") $2 $3" >$LRU_GEN; }
-
-# wait_for FILE: until a background step has made it.
-wait_for() { until [ -e "$1" ]; do usleep 10000; done; }
-"""
-
-
-class Figures(dict):
-    """What a script reported, as numbers where they are numbers."""
-
-    def __init__(self, outcome):
-        numeric = re.compile(r"-?\d+(\.\d+)?").fullmatch
-        super().__init__({k: float(v) if numeric(v) else v for k, v in outcome.figures.items()})
-        self.oom_kills = outcome.oom_kills
-        self.stdout = outcome.output("stdout")
+from strata.machine import initramfs
+from tests.guest.harness import Guests
 
 
 @pytest.fixture
 def guest(kernel, tmp_path_factory):
-    """Run a script, with the mechanism `without` turned off. Every run ends in the check."""
-
-    def run(script, without=None, may_kill=False, files=None, **machine):
-        # In lib.sh, so that workset's `sh` steps have it too.
-        start = "cat /job/prelude >>/lib.sh; . /job/prelude\n"
-        if without:
-            start += f"echo {1 << MECHANISMS.index(without)} >/sys/kernel/debug/strata/disabled\n"
-        files = {"prelude": PRELUDE.encode(), **(files or {})}
-        job = Job(start + script, files=files, timeout_seconds=900, **machine)
-        outcome = vm.boot(kernel.image, job, tmp_path_factory.mktemp("guest"))
-        assert outcome.status == 0, f"{outcome.output('stderr')}\n{outcome.figures}"
-        assert may_kill or not outcome.oom_kills, outcome.directory / "console.log"
-        return Figures(outcome)
-
-    return run
+    return Guests(kernel, tmp_path_factory).script
 
 
 @pytest.fixture
 def workload(kernel, tmp_path_factory):
-    """Run one case of a built-in workload, and return its result."""
-
-    def run(request, engine=Engine.STRATA):
-        (planned,) = compare.plan(list(workloads.parse(request)), [engine], 1, 900)
-        return compare.measure(kernel, planned, tmp_path_factory.mktemp("workload"))
-
-    return run
+    return Guests(kernel, tmp_path_factory).workload
 
 
 @pytest.fixture
