@@ -9,7 +9,8 @@ ifdef LINUX
 export STRATA_LINUX := $(LINUX)
 endif
 
-.PHONY: compare results test hooks smoke debug configs planted selftests system soak lint setup
+.PHONY: compare results test test-all slow hooks smoke planted debug configs selftests system
+.PHONY: soak lint setup
 
 compare: setup
 	$(BIN)/strata compare
@@ -21,7 +22,15 @@ test: lint
 	$(BIN)/strata build
 	$(BIN)/pytest -n auto --dist worksteal
 
-hooks smoke: setup
+test-all:
+	$(MAKE) test
+	$(MAKE) slow
+	$(MAKE) smoke
+	$(MAKE) debug
+	$(MAKE) planted
+	$(MAKE) hooks LINUX=6.12
+
+slow hooks smoke planted: setup
 	$(BIN)/strata build
 	$(BIN)/pytest -n auto --dist worksteal -m $@
 
@@ -29,7 +38,7 @@ debug: setup
 	$(BIN)/strata build --debug
 	$(BIN)/pytest -n auto --dist worksteal -m debug
 
-configs planted selftests system: setup
+configs selftests system: setup
 	$(BIN)/pytest -rsP -m $@
 
 soak: setup

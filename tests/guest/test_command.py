@@ -108,13 +108,16 @@ def test_compare_stores_what_it_prints(tmp_path):
 
 
 def test_an_oom_kill_is_a_result(tmp_path):
-    # The page tables alone do not fit.
-    request = "trace:pattern=zipf,first=4000,block=512,via=mmap,limit=2M,latency=0"
-    run = strata("compare", request, "--engine", "classic", "--out", tmp_path)
+    (tmp_path / "greedy.toml").write_text("""
+        cgroups.load.limit = "8M"
+        steps = [{ cgroup = "load", measure = true, run = "workset anon 16M touch 0 16M" }]
+    """)
+    run = strata("compare", tmp_path / "greedy.toml", "--engine=classic", "--out", tmp_path / "out")
     assert run.returncode == 0
     assert "KILLED" in run.stdout
 
 
+@pytest.mark.slow
 def test_fio(workload):
     result = workload("fio:size=48M,limit=24M,reads=20000,latency=0")
     assert 2000 < result.pages_read < 10000

@@ -3,6 +3,7 @@
 import pytest
 
 from strata.system.engines import Engine
+from tests.guest.harness import slow
 
 MIB = 2**20
 HOT_PAGES = 6144
@@ -42,8 +43,14 @@ def contest(guest, path, engine):
     return guest(setup + HOT_BESIDE_A_STREAM, engine=engine, memory_bytes=memory * MIB)
 
 
-@pytest.mark.parametrize("engine", HEATED)
-@pytest.mark.parametrize("path", PRESSURE)
+@pytest.mark.parametrize(
+    ("path", "engine"),
+    [
+        *((path, Engine.STRATA) for path in PRESSURE),
+        ("kswapd", Engine.CLASSIC_WITH_HEAT),
+        *(slow(path, Engine.CLASSIC_WITH_HEAT) for path in PRESSURE if path != "kswapd"),
+    ],
+)
 def test_the_stream_pays(guest, path, engine):
     figures = contest(guest, path, engine)
     # Until it first refaults, the hot tenant cannot be told from an idle one.
@@ -56,6 +63,7 @@ def test_without_heat_the_hot_tenant_pays(guest):
     assert contest(guest, "kswapd", Engine.STRATA_NO_HEAT)["hot"] > 3 * HOT_PAGES
 
 
+@pytest.mark.slow
 def test_the_tenants_workload_is_fair_to_equals(workload):
     result = workload("tenants:shape=equal,tenants=4,seconds=12")
     assert result.extra["Jain's index"] > 0.99

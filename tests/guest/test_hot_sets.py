@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 HERE = Path(__file__).parent
 
@@ -41,6 +42,7 @@ def test_a_mapped_set_survives_a_random_pass(guest):
     assert figures["after"] - figures["before"] < 0.05 * 45 * 256
 
 
+@pytest.mark.slow
 def test_a_database_survives_grep(workload):
     figures = workload(str(HERE / "sqlite_beside_grep.toml")).extra
     assert figures["grepped"] > 2 * 32 * 256

@@ -28,6 +28,7 @@ def test_a_stream_beside_old_memory_is_not_killed(guest):
     assert figures["stolen"] > 300 * 256
 
 
+@pytest.mark.slow
 def test_no_kill_while_slab_gives_way(guest):
     figures = guest(
         f"""

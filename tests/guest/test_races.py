@@ -2,10 +2,12 @@
 
 import pytest
 
+from tests.guest.harness import slow
+
 pytestmark = pytest.mark.hooks
 
 
-@pytest.mark.parametrize("cgroup", [1, 2])
+@pytest.mark.parametrize("cgroup", [slow(1), 2])
 def test_racing_reclaimers_cause_no_kill(workload, cgroup):
     assert workload(f"aging-oom:limit=64M,rounds=8,cgroup={cgroup}").oom_kills == 0
 

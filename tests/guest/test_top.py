@@ -9,6 +9,7 @@ import pytest
 
 import strata
 from strata.system.engines import Engine
+from tests.guest.harness import slow
 
 MIB = 2**20
 PYTHON = f"host env PYTHONPATH={shlex.quote(str(Path(strata.__file__).parents[1]))} "
@@ -43,7 +44,7 @@ def top(guest, script, *runs, **machine):
     return [view | {each["path"]: each for each in view["cgroups"]} for view in views]
 
 
-@pytest.mark.parametrize("engine", [Engine.STRATA, Engine.MGLRU])
+@pytest.mark.parametrize("engine", [Engine.STRATA, slow(Engine.MGLRU)])
 def test_a_known_working_set_and_what_is_left_without_root(guest, engine):
     aged, unprivileged = top(guest, KNOWN_SET, "--age --window 1", "nobody", "", engine=engine)
     assert aged["engine"] == engine
@@ -56,6 +57,7 @@ def test_a_known_working_set_and_what_is_left_without_root(guest, engine):
     assert bool(unprivileged["/outer"]["heat"]) == (engine == Engine.STRATA)
 
 
+@pytest.mark.slow
 def test_rates_and_pressure_under_the_classic_lru(guest):
     script = """
         make_cgroup loop 16M; make_disk data $((64 * MiB)) $(latency 1000); readahead data 0
@@ -73,6 +75,7 @@ def test_rates_and_pressure_under_the_classic_lru(guest):
     assert loop["pressure_percent"]["some"] > 1
 
 
+@pytest.mark.slow
 def test_cgroups_that_come_and_go(guest):
     script = """
         churn() {
@@ -84,6 +87,7 @@ def test_cgroups_that_come_and_go(guest):
     assert [view["engine"] for view in views] == ["strata"] * 4
 
 
+@pytest.mark.slow
 def test_cgroup_v1_is_shown_and_aged_where_the_kernel_can(guest, linux):
     command = f"{PYTHON} -c {shlex.join([TOP, '', '--age --window 1'])} 2>&1 || true"
     first, *_, last = guest(KNOWN_SET + command, cgroup_version=1).stdout.splitlines()
