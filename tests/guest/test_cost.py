@@ -5,25 +5,46 @@ import json
 import pytest
 from command import strata
 
-from strata.system.engines import Engine
+from tests.guest.harness import STOCK
+
+# The cases of the `cost` workload, in one boot.
+COSTS = """
+    plain_disk data 32; make_zram $((64 * MiB))
+    # timed NAME BEFORE STEPS [PAGES]: for each of PAGES, or else for each page reclaimed.
+    timed() {
+        make_cgroup $1 64M
+        # Statistics take two seconds to catch up, and the classic LRU goes by them.
+        inside $1 workset $2 sleep 3000000 lap start $3 lap timed >/run/laps; sleep 3
+        report $1 $(($(field /run/laps timed) / ${4:-$(memory_stat $1 pgsteal)}))
+        drop_caches
+    }
+    reclaim() { timed $1 "$2" "write $CGROUPS/$1/memory.reclaim 24M"; }
+    cached="open /dev/data 32M touch 0 32M"
+    reclaim cache "$cached"
+    reclaim mapped "map /dev/data 32M touch 0 32M"
+    reclaim anon "anon 32M touch 0 32M"
+    timed hit "$cached" "random 32768" 32768
+    timed fault "$cached map /dev/data 32M advise random 0 32M" "touch 0 32M" 8192
+    timed anon-fault "anon 32M" "touch 0 32M" 8192
+"""
+BOUNDS = {
+    "cache": 1.08,
+    "mapped": 1.03,
+    "anon": 1.03,
+    "hit": 1.02,
+    "fault": 1.02,
+    "anon-fault": 1.04,
+}
 
 
-# Looser than the published figures, since the two series and their compilers differ.
-@pytest.mark.parametrize(
-    ("of", "better_stock", "bound"),
-    [
-        ("cache", Engine.CLASSIC, 1.15),
-        ("mapped", Engine.CLASSIC, 1.05),
-        ("hit", Engine.MGLRU, 1.03),
-        ("fault", Engine.CLASSIC, 1.03),
-    ],
-)
-def test_a_page_costs_about_what_it_does_in_a_stock_kernel(workload, of, better_stock, bound):
-    ours, theirs = (
-        workload(f"cost:of={of},size=32M", engine).extra["instructions a page"]
-        for engine in (Engine.STRATA, better_stock)
-    )
-    assert 300 < ours < bound * theirs
+@pytest.mark.hooks
+def test_a_page_costs_about_what_it_does_under_the_better_stock_engine(guest):
+    ours, stock = guest(COSTS), [guest(COSTS, engine=engine) for engine in STOCK]
+    ratios = {of: ours[of] / min(theirs[of] for theirs in stock) for of in BOUNDS}
+    dear = [f"{of} costs {ratio:.3f}" for of, ratio in ratios.items() if ratio > BOUNDS[of]]
+    assert not dear, ", ".join(dear)
+    # Or the steps did not do what they are timed for.
+    assert min(ours.values()) > 300
 
 
 def test_the_profile_agrees_with_the_guests_clock(kernel, tmp_path):
