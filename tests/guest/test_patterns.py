@@ -3,17 +3,36 @@
 import pytest
 
 from bench import tables
-from strata.system.engines import Engine
 from strata.workloads import patterns
+from tests.guest.harness import STOCK
 
 QUARTER = "scale=0.25,limit=16M,latency=0"
 
 
-@pytest.mark.parametrize("pattern", ["zipf", "scan", "shift"])
+def against_the_better_stock_engine(workload, case):
+    # With no pause the guest's clock hardly moves, and the classic LRU goes by stale statistics.
+    request = f"trace:pattern={case},think=100,{QUARTER}"
+    return workload(request).pages_read / min(workload(request, each).pages_read for each in STOCK)
+
+
+# Plain LRU is the best policy for a set that moves, so there the aim is a tie.
+BOUNDS = {"zipf": 1.0, "scan": 1.0, "shift": 1.03}
+
+
+@pytest.mark.parametrize("pattern", BOUNDS)
 @pytest.mark.hooks
-def test_reads_fewer_pages_than_mglru(workload, pattern):
-    request = f"trace:pattern={pattern},{QUARTER}"
-    assert workload(request).pages_read < workload(request, Engine.MGLRU).pages_read
+def test_reads_fewer_pages_than_the_better_stock_engine(workload, pattern):
+    ratio = against_the_better_stock_engine(workload, pattern)
+    assert ratio < BOUNDS[pattern], f"{ratio:.3f} of the better stock engine's reads"
+
+
+@pytest.mark.xfail(strict=True, raises=AssertionError, reason="it reads 1.12 of what MGLRU does")
+@pytest.mark.hooks
+def test_a_mapped_set_that_moves_is_followed_as_under_the_better_stock_engine(workload):
+    ratio = against_the_better_stock_engine(workload, "shift,via=mmap")
+    if ratio > 1.15:
+        pytest.fail(f"{ratio:.3f} is worse than the expected failure")
+    assert ratio <= 1.03
 
 
 @pytest.mark.parametrize("via", ["read", "mmap", "mmap-random", "anon"])
@@ -28,18 +47,21 @@ def test_the_tables_count_first_touches_of_anon_as_misses(workload):
     assert tables.misses(result) == 1024
 
 
+@pytest.mark.slow
 def test_a_random_mapping_keeps_its_hot_pages(workload):
     plain, random = (workload(f"trace:via={via},{QUARTER}") for via in ("mmap", "mmap-random"))
     assert random.pages_read == pytest.approx(plain.pages_read, rel=0.02)
 
 
-def test_readahead_over_ext4_reads_fewer_pages_than_mglru(workload):
+@pytest.mark.slow
+def test_readahead_over_ext4_reads_fewer_pages_than_the_better_stock_engine(workload):
     request = f"trace:pattern=loop,fs=ext4,readahead=128K,think=100,{QUARTER}"
-    ours, theirs = workload(request), workload(request, Engine.MGLRU)
-    assert 5120 < ours.pages_read < 0.6 * theirs.pages_read
+    ours, theirs = workload(request), min(workload(request, each).pages_read for each in STOCK)
+    assert 5120 < ours.pages_read < 0.6 * theirs
     assert ours.seconds > 51_200 * 100e-6
 
 
+@pytest.mark.slow
 def test_identical_runs_agree(workload):
     first, second = (workload("trace:scale=0.1,limit=8M").pages_read for _ in range(2))
     assert first == pytest.approx(second, rel=0.01)
