@@ -1,9 +1,12 @@
 import pytest
 
+from tests.guest.harness import slow
+
 pytestmark = pytest.mark.hooks
 
 
-@pytest.mark.parametrize(("limit", "cgroup"), [("12M", 2), ("32M", 2), ("12M", 1), ("32M", 1)])
+@pytest.mark.parametrize("cgroup", [1, 2])
+@pytest.mark.parametrize("limit", ["12M", slow("32M")])
 def test_a_writer_to_a_slow_disk_survives(workload, limit, cgroup):
     assert workload(f"dirty-writer:size=80M,limit={limit},cgroup={cgroup}").oom_kills == 0
 
@@ -22,6 +25,19 @@ def test_the_flusher_and_the_throttle_are_what_saves_it(guest):
     """
     assert guest(script, cgroup_version=1)["stalls"] > 0
     assert guest(script, "FLUSH_AND_THROTTLE", may_kill=True, cgroup_version=1).oom_kills > 0
+
+
+def test_reclaim_waits_for_a_slow_disk_and_does_not_spin(guest):
+    # On cgroup v1 vmscan waits for each folio by itself, which would hide the engine's wait.
+    figures = guest(f"""{SLOW_DISK}
+        make_cgroup a 12M
+        inside a dd if=/dev/zero of=/dev/slow bs=1M count=40
+        report scanned $(field /proc/vmstat pgscan_file)
+        report stolen $(field /proc/vmstat pgsteal_file)
+    """)
+    # A page is met when dirty, under writeback and clean. Any more is spinning.
+    scans = figures["scanned"] / figures["stolen"]
+    assert scans < 4, f"{scans:.1f} scans for each page"
 
 
 def test_a_locked_folio_on_probation_does_not_hide_the_rest(guest):
