@@ -27,7 +27,7 @@ def test_small_cgroups_are_scanned_in_proportion(guest):
     )
     shares = [figures[str(size)] / (size * 256) for size in SIZES]
     assert min(shares) > 0.05
-    assert max(shares) < 0.75
+    assert max(shares) < 0.6, f"an idle cgroup lost too much: {shares}"
     assert max(shares) < 1.3 * min(shares)
 
 

@@ -1,8 +1,9 @@
 """Reclaim for a whole machine: it does as much as is needed, and then stops."""
 
-from scipy.stats import ttest_ind
+import pytest
 
 from strata.system.engines import Engine
+from tests.guest.harness import slow
 
 MIB = 2**20
 
@@ -14,29 +15,34 @@ WATERMARKS = """
 """
 
 
-def test_a_runaway_is_killed_alone_and_stalls_no_longer_than_under_the_classic_lru(guest):
-    script = """
-        make_zram $((96 * MiB)); make_disk code $((4 * MiB)) $(latency 100)
-        # Each lap is a use of all of the probe's memory, and a pause.
-        laps=$(printf "use 0 touch 0 4M use 1 touch 0 2M sleep 5000 lap lap %.0s" $(seq 400))
-        workset map /dev/code 4M touch 0 4M anon 2M touch 0 2M sh 'touch /run/ready' lap start \
+ROUNDS = 6
+RUNAWAYS = f"""
+    make_zram $((16 * MiB)); make_disk code $((4 * MiB)) $(latency 100)
+    # Each lap is a use of all of the probe's memory, and a pause.
+    laps=$(printf "use 0 touch 0 4M use 1 touch 0 2M sleep 5000 lap lap %.0s" $(seq 100))
+    for round in $(seq {ROUNDS}); do
+        workset map /dev/code 4M touch 0 4M anon 2M touch 0 2M sh "touch /run/$round" lap start \
             $laps >/run/laps & probe=$!
-        wait_for /run/ready
+        wait_for /run/$round
         if workset anon 1G touch 0 1G; then false; fi
         kill -0 $probe; wait $probe
-        report stall $(sort -n -k 2 /run/laps | awk 'END { print $2 }')
-        report swapped $(field /proc/vmstat pswpout)
-    """
-    machine = {"may_kill": True, "memory_bytes": 128 * MIB}
-    ours, classic = (
-        [guest(script, engine=engine, seed=seed, **machine) for seed in range(1, 11)]
-        for engine in (Engine.STRATA, Engine.CLASSIC)
-    )
-    assert {run.oom_kills for run in ours} == {1}
-    assert min(run["swapped"] for run in ours) > 0.95 * 96 * 256
-    # The longest stall varies fourfold from boot to boot, and the two engines' ranges overlap.
-    stalls = [[run["stall"] for run in runs] for runs in (ours, classic)]
-    assert ttest_ind(*stalls, equal_var=False, alternative="greater").pvalue > 0.001, stalls
+        sort -n -k 2 /run/laps | awk 'END {{ print $2 / 1e6 }}'
+        [ $round != 1 ] || report swapped $(field /proc/vmstat pswpout)
+    done
+"""
+
+
+@pytest.mark.hooks
+def test_a_runaway_is_killed_alone_and_stalls_little(guest):
+    runs = [
+        guest(RUNAWAYS, engine=engine, may_kill=True, memory_bytes=80 * MIB)
+        for engine in (Engine.STRATA, Engine.MGLRU, Engine.CLASSIC)
+    ]
+    # One runaway's stall depends on where in a lap the kill falls. The longest of six is steady.
+    stall, mglru, classic = (max(map(float, run.stdout.split())) for run in runs)
+    assert stall <= min(classic, 1.5 * mglru), f"stalled {stall} ms, against {mglru} and {classic}"
+    assert runs[0].oom_kills == ROUNDS
+    assert runs[0]["swapped"] > 0.95 * 16 * 256
 
 
 def test_kswapd_sleeps_when_nothing_can_be_reclaimed(guest):
@@ -60,24 +66,27 @@ def test_kswapd_sleeps_when_nothing_can_be_reclaimed(guest):
     assert figures["ticks"] <= 2
 
 
-def test_kswapd_stops_near_the_high_watermark(guest):
+# A boost raises the watermarks now and then, against fragmentation. 15000 is the kernel's default.
+@pytest.mark.parametrize(("boost", "excess_mib"), [(0, 2), slow(15000, 12)])
+def test_kswapd_stops_near_the_high_watermark(guest, boost, excess_mib):
     figures = guest(
         WATERMARKS
+        + f"sysctl -q -w vm.watermark_boost_factor={boost}"
         + """
-        # Or the watermarks would be raised now and then, against fragmentation.
-        sysctl -q -w vm.watermark_boost_factor=0
         make_disk data $((768 * MiB)) $(latency 500); exec 4</dev/data
         workset open /dev/data 768M touch 0 256M
         for at in $(seq 256 32 736); do
             workset open /dev/data 768M touch ${at}M 32M; usleep 200000; free_pages
         done >/run/free
-        report most $(sort -n /run/free | tail -n 1); report high $(watermark high)
+        report median $(sort -n /run/free | sed -n 8p); report high $(watermark high)
+        report most $(sort -n /run/free | tail -n 1)
         report by_kswapd $(field /proc/vmstat pgsteal_kswapd)
         """,
         memory_bytes=256 * MIB,
     )
     assert figures["by_kswapd"] > 400 * 256
-    assert figures["most"] < figures["high"] + 2 * 256
+    assert figures["median"] < figures["high"] + 2 * 256, "too much was freed"
+    assert figures["most"] < figures["high"] + excess_mib * 256, "too much was freed"
 
 
 def test_watermarks_raised_above_free_memory_are_met_by_swapping(guest):
@@ -95,6 +104,8 @@ def test_watermarks_raised_above_free_memory_are_met_by_swapping(guest):
     assert figures["before"] < figures["min"] < figures["after"]
 
 
+@pytest.mark.hooks
+@pytest.mark.slow
 def test_slab_gives_way_to_a_burst_of_anon(guest):
     figures = guest(
         """
@@ -116,8 +127,9 @@ def test_slab_gives_way_to_a_burst_of_anon(guest):
         """,
         memory_bytes=176 * MIB,
     )
-    # Inodes are freed a grace period late, so every engine overshoots. All of it would be 2.3.
-    assert 0 < figures["before"] - figures["after"] < 1.75 * 48 * 256
+    # Inodes are freed a grace period late, which allows some overshoot. All of them would be 2.3.
+    lost = (figures["before"] - figures["after"]) / (48 * 256)
+    assert 0 < lost < 1.25, f"slab lost {lost:.2f} of the burst"
 
 
 def test_kernel_memory_takes_the_cache_of_the_lower_zones(guest):
