@@ -106,7 +106,7 @@ def test_sparse(linux):
 
         found = findings()
         # The next use of the workspace restores this file.
-        with (here.tree / "mm/strata/stats.c").open("a") as file:
+        with (here.tree / "mm/strata/abi/stats.c").open("a") as file:
             file.write("int strata_planted(int __user *p) { return *p; }\n")
         if not any("noderef" in line for line in findings()):
             assert linux.series.name != "6.12"
