@@ -88,12 +88,17 @@ PROFILED = RECLAIM_COSTS | {
 RULE_ABLATION = {name: NINE[name] for name in ("zipf", "loop", "scan", "shift", "multi2")}
 AGING_ABLATION = {"app-switch": "app-switch", "zipf by mmap": PROFILED["zipf by mmap"]}
 
+_READAHEAD = {"0": "none", "128K": "128 KiB"}
 # The first is the workload's default.
 HOT_TENANT = {
-    f"{via}, {readahead}, {latency} µs": f"tenants:via={via},readahead={size},latency={latency}"
-    for via in ("read", "mmap")
-    for readahead, size in (("none", "0"), ("128 KiB", "128K"))
-    for latency in (0, 100)
+    f"{via}, {_READAHEAD[size]}, {delay} µs": f"tenants:via={via},readahead={size},latency={delay}"
+    for via, size, delay in (
+        ("read", "0", 0),
+        ("read", "128K", 0),
+        ("read", "128K", 100),
+        ("mmap", "0", 0),
+        ("mmap", "128K", 0),
+    )
 }
 MANY_CGROUPS = {f"{count:,}": f"tenants:shape=many,cgroups={count}" for count in (20, 200, 2000)}
 SWAPPINESS = {

@@ -5,10 +5,13 @@ from pathlib import Path
 
 import click
 
-from bench import document, provenance
+from bench import document, plot, provenance, summary
 from bench.lab import Lab, NoTracesError
 from bench.sections import ALIASES, SECTIONS
 from strata.system.errors import StrataError
+
+# Measures nothing. Every section that does redraws it too.
+SUMMARY = "summary"
 
 
 @click.command()
@@ -24,13 +27,15 @@ from strata.system.errors import StrataError
     type=click.Path(file_okay=False, path_type=Path),
     help="Where results and logs go. Runs of this commit that are there are not repeated.",
 )
-@click.argument("sections", nargs=-1, type=click.Choice([*SECTIONS, *ALIASES]))
+@click.argument("sections", nargs=-1, type=click.Choice([*SECTIONS, *ALIASES, SUMMARY]))
 def main(traces: Path | None, out: Path, sections: tuple[str, ...]) -> None:
     """Measure the SECTIONS of docs/results.md, or all of them, and rewrite their tables."""
     skipped = []
     for name in dict.fromkeys(ALIASES.get(name, name) for name in sections or SECTIONS):
         try:
-            _rewrite(name, Lab(traces, out, provenance.commit(document.ROOT)))
+            if name != SUMMARY:
+                _rewrite(name, Lab(traces, out, provenance.commit(document.ROOT)))
+            _summarise()
         except NoTracesError:
             skipped.append(name)
         except subprocess.CalledProcessError as error:
@@ -51,3 +56,10 @@ def _rewrite(name: str, lab: Lab) -> None:
     stamp = provenance.stamp([lab.commit], lab.releases)
     document.replace_block(document.ROOT / document.PAGE, name, f"{block}\n\n{stamp}")
     click.echo(f"{name}: {stamp}")
+
+
+def _summarise() -> None:
+    headline = summary.read(document.blocks(document.ROOT / document.PAGE))
+    for page in (document.PAGE, document.README):
+        document.replace_block(document.ROOT / page, SUMMARY, headline.markdown())
+    (document.ROOT / document.PLOT).write_text(plot.svg(headline), encoding="utf-8")

@@ -11,8 +11,6 @@ from strata import workloads
 from strata.kbuild import engine
 from strata.system.errors import StrataError
 
-PAGE = document.ROOT / document.PAGE
-
 
 def test_belady_matches_a_search_of_the_future():
     pages = np.random.default_rng(1).integers(0, 300, 3000)
@@ -28,12 +26,6 @@ def test_belady_matches_a_search_of_the_future():
     counts = ideal.misses(pages, 100)
     assert counts["Belady"] == misses
     assert all(counts[name] > misses for name in ("ARC", "LIRS", "S3-FIFO"))
-
-
-def test_the_page_has_a_block_for_each_section():
-    blocks = dict(re.findall(r"<!-- (\w+) -->(.*?)<!-- end -->", PAGE.read_text(), re.S))
-    assert blocks.keys() == sections.SECTIONS.keys()
-    assert all(block.strip() for block in blocks.values())
 
 
 class MadeUpLab:

@@ -1,0 +1,104 @@
+"""The headline figures. They are read from the page's tables, so they cannot differ from them."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from statistics import geometric_mean
+
+from bench import cases, document, provenance, tables
+
+
+@dataclass(frozen=True)
+class Family:
+    title: str
+    # Empty if its table lacks a case.
+    ratios: dict[str, float]
+    mean: float
+    higher_is_better: bool = False
+
+    def ends(self) -> tuple[str, str]:
+        """The names of its best case and its worst."""
+        ranked = sorted(self.ratios, key=self.ratios.__getitem__, reverse=self.higher_is_better)
+        return ranked[0], ranked[-1]
+
+    def label(self, case: str) -> str:
+        return f"{self.ratios[case]:.2f} ({case})"
+
+
+@dataclass(frozen=True)
+class Summary:
+    misses: list[Family]
+    throughput: list[Family]
+    stamp: str
+
+    def markdown(self) -> str:
+        parts = (_table(title, families) for title, families in self.panels().items())
+        return "\n\n".join([*parts, self.stamp])
+
+    def panels(self) -> dict[str, list[Family]]:
+        return {
+            "Misses (lower is better)": self.misses,
+            "Throughput (higher is better)": self.throughput,
+        }
+
+
+def read(blocks: Mapping[str, str]) -> Summary:
+    used: list[str] = []
+
+    def column(title: str, block: str, heading: str = "Ratio", higher: bool = False) -> Family:
+        if tables.WORST not in blocks[block]:
+            return Family(title, {}, math.nan)
+        used.append(blocks[block])
+        return _family(title, document.first_table(blocks[block])[heading], higher)
+
+    nine = column("Nine traces by `read()`, in 64 MiB", "traces")
+    mapped = [column(heading, "mapped", heading) for heading in cases.MAPPED]
+    misses = [
+        nine,
+        _part("The eight without the loop", nine, leaving=["loop"]),
+        _part("The five published ones", nine, leaving=cases.PATTERNS),
+        *(column(f"The nine, with {heading}", "sizes", heading) for heading in cases.SIZES),
+        column("The nine, on Linux 6.12", "lts"),
+        column("Seven variants of them", "variants"),
+        _joined("Four patterns, mapped or anonymous", mapped),
+        column("Four patterns, in 1.5 GiB", "large"),
+        column(f"A hot tenant beside streams, {len(cases.HOT_TENANT)} settings", "hot_tenant"),
+        column("Ten application loads", "applications", "Misses ratio"),
+    ]
+    throughput = [
+        column("Ten application loads", "applications", "Ops/s ratio", higher=True),
+        column(f"Node.js, {cases.NODE_SEEDS} seeds", "node_seeds", "Ops/s ratio", higher=True),
+    ]
+    return Summary(misses, throughput, provenance.joint_stamp(used))
+
+
+def _family(title: str, cells: Mapping[str, str], higher_is_better: bool) -> Family:
+    # A cell is a ratio, or a count with its ratio in brackets.
+    ratios = {name: float(re.findall(r"\d+\.\d+", cell)[0]) for name, cell in cells.items()}
+    del ratios[tables.WORST]
+    mean = ratios.pop(tables.MEAN if tables.MEAN in ratios else tables.MEAN_OF_RUNS)
+    return Family(title, ratios, mean, higher_is_better)
+
+
+def _part(title: str, whole: Family, leaving: Iterable[str]) -> Family:
+    """To stand under the whole, and show how much its mean owes to a few cases."""
+    ratios = {name: ratio for name, ratio in whole.ratios.items() if name not in leaving}
+    return replace(whole, title=title, ratios=ratios, mean=geometric_mean(ratios.values()))
+
+
+def _joined(title: str, columns: list[Family]) -> Family:
+    """The columns are of one table, so their means weigh the same."""
+    ratios = {f"{name}, {each.title}": r for each in columns for name, r in each.ratios.items()}
+    return Family(title, ratios, geometric_mean(each.mean for each in columns))
+
+
+def _table(title: str, families: list[Family]) -> str:
+    rows = []
+    for family in families:
+        if not family.ratios:
+            rows.append([family.title, "not measured in full", "", ""])
+            continue
+        best, worst = map(family.label, family.ends())
+        rows.append([family.title, f"**{family.mean:.2f}**", worst, best])
+    return tables.markdown([title, "Mean", tables.WORST, "Best case"], rows, labels=4)

@@ -1,0 +1,233 @@
+"""The published figures: that they agree, leave nothing out, and say what produced them."""
+
+import json
+import re
+import shutil
+import subprocess
+from statistics import geometric_mean
+
+import pytest
+from click.testing import CliRunner
+from records import result
+
+from bench import cases, command, document, lab, plot, provenance, sections, summary, tables
+from strata.system.errors import StrataError
+
+BLOCKS = document.blocks(document.ROOT / document.PAGE)
+PAGES = (document.PAGE, document.README, document.PLOT)
+# The cases of each table that has a mean.
+AVERAGED = {
+    "traces": cases.NINE,
+    "sizes": cases.NINE,
+    "lts": cases.NINE,
+    "mapped": cases.PATTERNS,
+    "large": cases.PATTERNS,
+    "variants": cases.VARIANTS,
+    "applications": cases.APPLICATIONS,
+    "costs": cases.COSTS,
+    "hot_tenant": cases.HOT_TENANT,
+}
+# Tables that lack runs, and so may show no mean.
+INCOMPLETE = {"large", "node_seeds"}
+
+
+def ratio_in(cell):
+    return float(re.findall(r"\d+\.\d+", cell)[0])
+
+
+def check_feet(block, names):
+    """Every column of ratios has every case, the mean of them all, and the worst."""
+    columns = {title: c for title, c in document.first_table(block).items() if c[tables.MEAN]}
+    assert columns
+    for title, column in columns.items():
+        assert list(column) == [*names, tables.MEAN, tables.WORST]
+        ratios = {name: ratio_in(column[name]) for name in names}
+        # The mean was taken before the cells were rounded.
+        error = 0.005 if "(" in column[next(iter(names))] else 0.0005
+        low, high = (geometric_mean(r + e for r in ratios.values()) for e in (-error, error))
+        assert low - 0.0005 <= ratio_in(column[tables.MEAN]) <= high + 0.0005
+        worst = (min if title.startswith("Ops/s") else max)(ratios.values())
+        figure, name = re.fullmatch(r"\*\*(.+)\*\* \((.+)\)", column[tables.WORST]).groups()
+        assert float(figure) == worst == ratios[name]
+
+
+def test_the_page_has_a_block_for_each_section():
+    assert BLOCKS.keys() == {*sections.SECTIONS, command.SUMMARY}
+    with_mean = {name for name, block in BLOCKS.items() if tables.MEAN in block}
+    assert with_mean == AVERAGED.keys() - INCOMPLETE
+
+
+@pytest.mark.parametrize("name", [name for name in AVERAGED if name not in INCOMPLETE])
+def test_a_published_mean_is_of_every_case_and_has_its_worst(name):
+    check_feet(BLOCKS[name], AVERAGED[name])
+
+
+def test_every_table_names_a_clean_commit_and_a_kernel():
+    stamp = r"Measured at commits? `[0-9a-f]{7,}`.* on Linux \d+\.\d+\.\d+.*"
+    for name, block in BLOCKS.items():
+        if name in INCOMPLETE and "|" not in block:
+            continue
+        assert re.fullmatch(stamp, block.splitlines()[-1]), name
+        assert provenance.DIRTY not in block.splitlines()[-1], name
+
+
+@pytest.mark.parametrize("page", [document.README, document.PAGE])
+def test_the_headline_is_what_the_tables_give(page):
+    assert document.blocks(document.ROOT / page)[command.SUMMARY] == summary.read(BLOCKS).markdown()
+
+
+def test_the_plot_says_what_the_tables_do():
+    # The drawing itself differs between versions of matplotlib.
+    def words(svg):
+        return re.findall(r">([^<]+)</text>", svg)
+
+    published = words((document.ROOT / document.PLOT).read_text())
+    assert published == words(plot.svg(summary.read(BLOCKS)))
+    assert any(line.startswith("Measured at commit") for line in published)
+
+
+def git(root, *arguments):
+    identity = ["-c", "user.name=A", "-c", "user.email=a@example.org", "-c", "commit.gpgsign=false"]
+    return subprocess.check_output(["git", "-C", root, *identity, *arguments], text=True).strip()
+
+
+def commit(root, path, text):
+    (root / path).write_text(text)
+    git(root, "add", ".")
+    git(root, "commit", "-m", "Change")
+    return git(root, "rev-parse", "--short=7", "HEAD")
+
+
+class Checkout:
+    """A repository with the real pages, where `strata compare` makes its results up."""
+
+    def __init__(self, root):
+        self.root, self.folders, self.while_running = root, [], lambda: None
+        for folder in ("docs", "kernel"):
+            (root / folder).mkdir(parents=True)
+        for page in PAGES:
+            shutil.copy(document.ROOT / page, root / page)
+        git(root, "init")
+        self.first = commit(root, "kernel/engine.c", "one")
+
+    def make_results(self, *arguments):
+        return CliRunner().invoke(command.main, [f"--out={self.root / 'results'}", *arguments])
+
+    def blocks(self, page=document.PAGE):
+        return document.blocks(self.root / page)
+
+    def check_output(self, words):
+        """Strata does worse with each case and each seed, so leaving one out shows."""
+
+        def values(option):
+            return [word.partition("=")[2] for word in words if word.startswith(f"--{option}=")]
+
+        self.folders += values("out")
+        self.while_running()
+        requests = [word for word in words[4:] if not word.startswith("--")]
+        runs = []
+        for at, request in enumerate(requests):
+            for seed in range(1, int(*values("runs") or [1]) + 1):
+                for engine in values("engine"):
+                    pages = 500 + 100 * at + 200 * seed if engine == "strata" else 1000
+                    extra = dict.fromkeys(["hot pages", "instructions a page"], pages)
+                    given = {"case": request, "seed": seed, "kernel": "9.9.9", "extra": extra}
+                    runs.append(result(engine, pages, 2000 - pages, **given).model_dump())
+        return json.dumps(runs)
+
+
+@pytest.fixture
+def checkout(tmp_path, monkeypatch):
+    made = Checkout(tmp_path)
+    monkeypatch.setattr(document, "ROOT", tmp_path)
+    monkeypatch.setattr(lab, "subprocess", made)
+    monkeypatch.setattr(plot, "svg", lambda headline: headline.stamp)
+    return made
+
+
+@pytest.mark.parametrize("name", AVERAGED)
+def test_a_generated_mean_is_of_every_case_and_has_its_worst(checkout, name):
+    assert checkout.make_results(f"--traces={checkout.root}", name).exit_code == 0
+    block = checkout.blocks()[name]
+    check_feet(block, AVERAGED[name])
+    assert block.endswith(f"\n\nMeasured at commit `{checkout.first}` on Linux 9.9.9.")
+
+
+def test_a_case_without_a_ratio_is_not_passed_over():
+    fine = {name: result(name, 100, 1) for name in lab.ENGINES}
+    killed = fine | {"strata": result("strata", 1, None, oom_kills=1)}
+    with pytest.raises(StrataError, match="no ratio"):
+        tables.score({"a": fine, "b": killed}, tables.misses)
+
+
+def test_node_counts_by_its_mean_over_the_seeds(checkout):
+    checkout.make_results("applications", "node_seeds")
+    by_load, by_seed = (
+        document.first_table(checkout.blocks()[name])["Ops/s ratio"]
+        for name in ("applications", "node_seeds")
+    )
+    each = [float(by_seed[f"seed {n + 1}"]) for n in range(cases.NODE_SEEDS)]
+    assert by_load["node"] == by_seed["Mean"] == f"{sum(each) / len(each):.3f}"
+    assert by_seed[tables.WORST] == f"**{min(each):.3f}** (seed {cases.NODE_SEEDS})"
+
+
+def test_a_new_table_reaches_the_readme_and_the_plot(checkout):
+    checkout.make_results(f"--traces={checkout.root}", "traces")
+    rows = checkout.blocks(document.README)[command.SUMMARY].splitlines()
+    assert rows[2].endswith("in 64 MiB | **1.07** | 1.50 (orm-busy) | 0.70 (zipf) |")
+    assert rows[3] == "| The eight without the loop | **1.11** | 1.50 (orm-busy) | 0.70 (zipf) |"
+    assert rows[4] == "| The five published ones | **1.29** | 1.50 (orm-busy) | 1.10 (sprite) |"
+    for stamp in (rows[-1], (checkout.root / document.PLOT).read_text()):
+        assert checkout.first in stamp
+        assert "9.9.9" in stamp
+
+
+def test_without_traces_their_tables_are_named_and_left_whole(checkout):
+    needing = ["traces", "textbook", "sizes", "variants", "lts", "rules"]
+    done = checkout.make_results(*needing, "large")
+    assert done.exit_code == 0
+    assert f"Skipped, and left as they were: {', '.join(needing)}." in done.output
+    changed = {name for name, block in checkout.blocks().items() if block != BLOCKS[name]}
+    assert changed == {"large", command.SUMMARY}
+    assert len(checkout.folders) == 1
+
+
+def test_held_out_is_still_a_name(checkout):
+    checkout.make_results(f"--traces={checkout.root}", "held_out")
+    assert checkout.first in checkout.blocks()["variants"]
+
+
+def test_stored_runs_serve_only_the_commit_that_made_them(checkout):
+    checkout.make_results("large")
+    commit(checkout.root, "docs/other.md", "changes no figure")
+    checkout.make_results("large")
+    assert checkout.first in checkout.blocks()["large"]
+    second = commit(checkout.root, "kernel/engine.c", "two")
+    checkout.make_results("large")
+    assert second in checkout.blocks()["large"]
+    first, again, later = checkout.folders
+    assert first == again != later
+
+
+@pytest.mark.parametrize("path", ["kernel/engine.c", "kernel/new.c"])
+def test_uncommitted_changes_are_marked_and_stored_apart(checkout, path):
+    (checkout.root / path).write_text("two")
+    checkout.make_results("large")
+    for block in (checkout.blocks()["large"], checkout.blocks(document.README)[command.SUMMARY]):
+        assert f"`{checkout.first}-dirty`" in block
+    assert f"{checkout.first}-dirty" in checkout.folders[0]
+
+
+def test_a_change_during_the_runs_leaves_the_table_alone(checkout):
+    checkout.while_running = lambda: (checkout.root / "kernel/engine.c").write_text("two")
+    done = checkout.make_results("large")
+    assert done.exit_code == 1
+    assert "changed during the runs" in done.output
+    assert checkout.blocks() == BLOCKS
+
+
+def test_a_tree_without_history_is_refused(checkout):
+    shutil.rmtree(checkout.root / ".git")
+    done = checkout.make_results("large")
+    assert done.exit_code == 1
+    assert "git finds none" in done.output
