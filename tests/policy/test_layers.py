@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 import pytest
 
-from strata import engine
+from strata.kbuild import engine
 
 FOLDER = "mm/strata/"
 # From the top down. A file calls only into its own layer and those below.
