@@ -68,7 +68,6 @@ def read(blocks: Mapping[str, str]) -> Summary:
     ]
     throughput = [
         column("Ten application loads", "applications", "Ops/s ratio", higher=True),
-        column(f"Node.js, {cases.NODE_SEEDS} seeds", "node_seeds", "Ops/s ratio", higher=True),
     ]
     return Summary(misses, throughput, provenance.joint_stamp(used))
 

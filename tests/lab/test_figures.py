@@ -28,7 +28,7 @@ AVERAGED = {
     "hot_tenant": cases.HOT_TENANT,
 }
 # Tables that lack runs, and so may show no mean.
-INCOMPLETE = {"large", "node_seeds"}
+INCOMPLETE = {"node_seeds"}
 
 
 def ratio_in(cell):
