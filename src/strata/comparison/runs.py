@@ -98,6 +98,7 @@ def _job(case: Case, seed: int) -> tuple[Job, int]:
         script=assignments(values) + "\n".join(lines) + "\n",
         memory_bytes=memory,
         cpus=machine.cpus,
+        nodes=machine.nodes,
         parallel=workload.guest.parallel,
         cgroup_version=machine.cgroup_version,
         seed=seed,

@@ -26,6 +26,8 @@ class Job:
     # Run on the hardware, in real time.
     kvm: bool = False
     profile: bool = False
+    # Equal NUMA nodes. The CPUs are all on the first.
+    nodes: int = 1
 
     @property
     def in_real_time(self) -> bool:

@@ -43,7 +43,7 @@ def command(image: Path, job: Job) -> list[str]:
         *("-nodefaults", "-no-user-config", "-display", "none", "-nic", "none", "-no-reboot"),
         *(_KVM if job.kvm else _PARALLEL if job.parallel else _VIRTUAL_TIME),
         *("-machine", "pc", "-smp", str(job.cpus)),
-        *("-m", f"{-(-job.memory_bytes // 2**20)}M"),
+        *_memory(job),
         *("-rtc", "base=2026-01-01T00:00:00,clock=vm", "-seed", str(job.seed)),
         *("-kernel", str(image), "-initrd", "initramfs", "-append", " ".join(boot)),
         *("-serial", "file:console.log"),
@@ -57,6 +57,16 @@ def command(image: Path, job: Job) -> list[str]:
     if job.parallel and not job.kvm and job.cpus > host.cores():
         words += plugins.qemu_arguments("yield")
     return [*words, *job.qemu_arguments]
+
+
+def _memory(job: Job) -> list[str]:
+    each = -(-job.memory_bytes // (job.nodes * 2**20))
+    words = ["-m", f"{each * job.nodes}M"]
+    for node in range(job.nodes) if job.nodes > 1 else ():
+        its_cpus = "" if node else f",cpus=0-{job.cpus - 1}"
+        words += ["-object", f"memory-backend-ram,id=m{node},size={each}M"]
+        words += ["-numa", f"node,nodeid={node},memdev=m{node}{its_cpus}"]
+    return words
 
 
 def two_tiers(mebibytes: tuple[int, int], cpus: int = 1) -> tuple[str, ...]:

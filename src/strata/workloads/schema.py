@@ -121,6 +121,7 @@ class Stage(_Table):
 class Guest(_Table):
     memory: Amount | None = None
     cpus: Amount = "1"
+    nodes: Amount = "1"
     parallel: bool = False
     cgroup_version: Amount = "2"
     programs_on_disk: bool = False

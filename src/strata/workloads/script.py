@@ -24,6 +24,7 @@ _CGROUP_FILES = {"high": "high", "low": "low", "min": "min", "swap_limit": "swap
 class Machine:
     memory_bytes: int = 0
     cpus: int = 1
+    nodes: int = 1
     cgroup_version: int = 2
     # What the workload is squeezed into: its cgroups' limits, or else the whole guest.
     limit_bytes: int = 0
@@ -62,6 +63,7 @@ class _Builder:
     def build(self, workload: Workload) -> Machine:
         machine, guest = self.machine, workload.guest
         machine.cpus = self.amount("guest.cpus", guest.cpus, 1, 8)
+        machine.nodes = self.amount("guest.nodes", guest.nodes, 1, 8)
         machine.cgroup_version = self.amount("guest.cgroup_version", guest.cgroup_version, 1, 2)
         for name, disk in workload.disks.items():
             self.add_disk(name, disk)

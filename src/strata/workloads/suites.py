@@ -6,6 +6,7 @@ _QUICK = (*DEFAULT_SELECTION, "tenants", "memcached", "mysql", "app-switch")
 
 SUITES = {
     "quick": _QUICK,
+    "ordinary": ("ordinary",),
     "full": (
         *_QUICK,
         "trace:pattern=zipf",
