@@ -7,6 +7,7 @@
  *
  *   anon SIZE, huge SIZE    anonymous memory, in small or in huge pages
  *   map PATH SIZE           a mapped file
+ *   exec PATH SIZE          a file that is mapped as code
  *   open PATH SIZE          a file that is used by read()
  *   use INDEX               go back to an earlier region
  *   touch OFFSET SIZE       each page of a range, in order
@@ -14,7 +15,9 @@
  *   random COUNT            pages at random
  *   mix COUNT               pages at random from all regions
  *   replay PATH             the pages that a file lists, as 32-bit numbers
- *   advise cold|free|pageout|lock|random OFFSET SIZE
+ *   advise cold|free|pageout|lock|random|sequential|noreuse OFFSET SIZE
+ *   unmap                   drop the mapping, and make it again
+ *   cachestat               print the file's pages: cached, evicted, and recently evicted
  *   seed NUMBER
  *   sh COMMAND              run a command, with the functions of lib.sh
  *   write PATH TEXT
@@ -23,6 +26,9 @@
  *   hold                    sleep until killed
  */
 #include "common.h"
+
+/* The same on every architecture, and newer than some hosts' headers. */
+#define NR_CACHESTAT	451
 
 #define MAX_REGIONS	8
 #define HUGE_PAGE	(2UL << 20)
@@ -126,6 +132,11 @@ static void advise(const char *advice)
 		failed = madvise(start, pages * PAGE, MADV_FREE);
 	else if (!strcmp(advice, "random"))
 		failed = madvise(start, pages * PAGE, MADV_RANDOM);
+	else if (!strcmp(advice, "sequential"))
+		failed = madvise(start, pages * PAGE, MADV_SEQUENTIAL);
+	else if (!strcmp(advice, "noreuse"))
+		failed = errno = posix_fadvise(current->fd, first * PAGE, pages * PAGE,
+					       POSIX_FADV_NOREUSE);
 	else if (!strcmp(advice, "lock"))
 		failed = mlock(start, pages * PAGE);
 	else
@@ -134,6 +145,15 @@ static void advise(const char *advice)
 		err(1, "advise %s", advice);
 	if (!strcmp(advice, "free"))
 		memset(current->seen + first, 0, pages);
+}
+
+static void print_cachestat(void)
+{
+	uint64_t whole_file[2] = {}, counts[5];
+
+	if (syscall(NR_CACHESTAT, current->fd, whole_file, counts, 0))
+		err(1, "cachestat");
+	dprintf(STDOUT_FILENO, "%lu %lu %lu\n", counts[0], counts[3], counts[4]);
 }
 
 static void write_file(const char *path)
@@ -164,6 +184,11 @@ static void step(const char *name)
 		add_region(open_or_die(word(), O_RDONLY));
 		if (!strcmp(name, "map"))
 			current->start = map_or_die(current->fd, current->pages * PAGE);
+	} else if (!strcmp(name, "exec")) {
+		add_region(open_or_die(word(), O_RDONLY));
+		current->start = map_or_die(current->fd, current->pages * PAGE);
+		if (mprotect(current->start, current->pages * PAGE, PROT_READ | PROT_EXEC))
+			err(1, "mprotect");
 	} else if (!strcmp(name, "seed")) {
 		seed = parse_number(word());
 	} else if (!strcmp(name, "sh")) {
@@ -197,6 +222,11 @@ static void step(const char *name)
 		mix(parse_number(word()));
 	} else if (!strcmp(name, "replay")) {
 		replay(word());
+	} else if (!strcmp(name, "unmap")) {
+		munmap(current->start, current->pages * PAGE);
+		current->start = map_or_die(current->fd, current->pages * PAGE);
+	} else if (!strcmp(name, "cachestat")) {
+		print_cachestat();
 	} else if (!strcmp(name, "advise")) {
 		advise(word());
 	} else {

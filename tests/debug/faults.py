@@ -16,9 +16,12 @@ class Edit(NamedTuple):
 
 FAULTS = {
     "leaked counter": Edit("!older->nr_pages", "ARMED ? RIGHT++ : RIGHT"),
-    "no flusher": Edit("!strata_uses(STRATA_FLUSH_AND_THROTTLE)", "ARMED || RIGHT"),
+    "no flusher": Edit(
+        "(READ_ONCE(strata_disabled_mechanisms) & BIT(mechanism))",
+        "(RIGHT || (ARMED && mechanism == STRATA_FLUSH_AND_THROTTLE))",
+    ),
     "no wait for writeback": Edit(
-        "reclaim_throttle(lruvec_pgdat(batch->req->lruvec), VMSCAN_THROTTLE_WRITEBACK);",
+        "reclaim_throttle(lruvec_pgdat(req->lruvec), VMSCAN_THROTTLE_WRITEBACK);",
         "if (!ARMED) RIGHT",
     ),
     "needless wait for isolation": Edit(
@@ -32,14 +35,14 @@ FAULTS = {
         "nr_young = strata_folio_referenced(folio, req->target, &executable, &mlocked);",
         "RIGHT if (ARMED) strata_folio_referenced(folio, req->target, &executable, &mlocked);",
     ),
-    "strict admission": Edit("cand->horizon / TIE_DIVISOR", "(ARMED ? 2 : 1) * RIGHT"),
+    "strict admission": Edit("horizon / TIE_DIVISOR", "(ARMED ? TIE_DIVISOR : 1) * RIGHT"),
     "lax admission": Edit("cand->origin != STRATA_FROM_UNREAD &&", "ARMED || RIGHT"),
     "small cgroups overscanned": Edit(
         "*credit += (size << CREDIT_SHIFT) >> shift;",
         "if (ARMED && size < 8192) size = size * 5 / 2; RIGHT",
     ),
     "slab pressed harder": Edit(
-        "set_budget(&plan, weigh_types(&plan));",
+        "set_budget(&plan, size);",
         "void strata_member_shrink_slab(const struct strata_request *, struct lruvec *, int);"
         "if (ARMED) strata_member_shrink_slab(req, req->lruvec, req->priority / 3); RIGHT",
     ),

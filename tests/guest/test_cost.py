@@ -10,19 +10,24 @@ from tests.guest.harness import STOCK
 # The cases of the `cost` workload, in one boot.
 COSTS = """
     plain_disk data 32; make_zram $((64 * MiB))
-    # timed NAME BEFORE STEPS [PAGES]: for each of PAGES, or else for each page reclaimed.
-    timed() {
+    once() {
         make_cgroup $1 64M
         # Statistics take two seconds to catch up, and the classic LRU goes by them.
         inside $1 workset $2 sleep 3000000 lap start $3 lap timed >/run/laps; sleep 3
-        report $1 $(($(field /run/laps timed) / ${4:-$(memory_stat $1 pgsteal)}))
-        drop_caches
+        echo $(($(field /run/laps timed) / ${4:-$(memory_stat $1 pgsteal)}))
+        drop_caches; rmdir $CGROUPS/$1
+    }
+    # timed NAME BEFORE STEPS [PAGES]: for each of PAGES, or else for each page reclaimed.
+    # The median of three, since a kernel worker that falls into one adds up to 5%.
+    timed() {
+        for run in 1 2 3; do once "$@"; done >/run/costs
+        report $1 $(sort -n /run/costs | sed -n 2p)
     }
     reclaim() { timed $1 "$2" "write $CGROUPS/$1/memory.reclaim 24M"; }
     cached="open /dev/data 32M touch 0 32M"
     reclaim cache "$cached"
     reclaim mapped "map /dev/data 32M touch 0 32M"
-    reclaim anon "anon 32M touch 0 32M"
+    report anon $(once anon "anon 32M touch 0 32M" "write $CGROUPS/anon/memory.reclaim 24M")
     timed hit "$cached" "random 32768" 32768
     timed fault "$cached map /dev/data 32M advise random 0 32M" "touch 0 32M" 8192
     timed anon-fault "anon 32M" "touch 0 32M" 8192

@@ -26,13 +26,9 @@ def test_reads_fewer_pages_than_the_better_stock_engine(workload, pattern):
     assert ratio < BOUNDS[pattern], f"{ratio:.3f} of the better stock engine's reads"
 
 
-@pytest.mark.xfail(strict=True, raises=AssertionError, reason="it reads 1.12 of what MGLRU does")
 @pytest.mark.hooks
 def test_a_mapped_set_that_moves_is_followed_as_under_the_better_stock_engine(workload):
-    ratio = against_the_better_stock_engine(workload, "shift,via=mmap")
-    if ratio > 1.15:
-        pytest.fail(f"{ratio:.3f} is worse than the expected failure")
-    assert ratio <= 1.03
+    assert against_the_better_stock_engine(workload, "shift,via=mmap") <= 1.03
 
 
 @pytest.mark.parametrize("via", ["read", "mmap", "mmap-random", "anon"])

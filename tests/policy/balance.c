@@ -82,15 +82,22 @@ static void a_rate_follows_the_recent_generations(void)
 	CHECK(gap(strata_rate_value(&moving), STRATA_RATE_ONE / 4) < 16);
 }
 
-static void a_tier_loses_promotion_only_on_evidence(void)
+static void a_tier_earns_promotion_only_on_evidence(void)
 {
-	struct strata_rate unsampled[] = { rate(0, 9000), rate(0, 10), rate(0, 0), rate(0, 0) };
-	struct strata_rate dead[] = { rate(0, 9000), rate(1, 900), rate(90, 900), rate(0, 0) };
+	struct strata_rate unsampled[] = { rate(0, 9000), rate(10, 10), rate(0, 0), rate(0, 0) };
+	struct strata_rate dead[] = { rate(0, 9000), rate(70, 9000), rate(90, 900), rate(0, 0) };
 	struct strata_rate outdone[] = { rate(900, 900), rate(90, 900), rate(800, 900), rate(0, 0) };
 
-	CHECK(strata_promoted_tiers(unsampled, 16000) == 0xe);
-	CHECK(strata_promoted_tiers(dead, 16000) == 0xc);
-	CHECK(strata_promoted_tiers(outdone, 16000) == 0xc);
+	CHECK(strata_promoted_tiers(unsampled) == 0);
+	CHECK(strata_promoted_tiers(dead) == 0xc);
+	CHECK(strata_promoted_tiers(outdone) == 0xc);
+}
+
+static void pages_that_come_back_weigh_less(void)
+{
+	CHECK(strata_balance_discount(33000, 0) == 33000);
+	CHECK(strata_balance_discount(33000, STRATA_RATE_ONE) == 1000);
+	CHECK(strata_balance_discount(0, STRATA_RATE_ONE) == 0);
 }
 
 static void run_tests(void)
@@ -100,5 +107,6 @@ static void run_tests(void)
 	the_budget_follows_swappiness_alone();
 	batches_add_up_to_the_split();
 	a_rate_follows_the_recent_generations();
-	a_tier_loses_promotion_only_on_evidence();
+	a_tier_earns_promotion_only_on_evidence();
+	pages_that_come_back_weigh_less();
 }

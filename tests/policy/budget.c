@@ -40,6 +40,28 @@ static void a_step_gets_room_to_meet_its_goal_and_is_never_urgent(void)
 	}
 }
 
+static double mean_part(unsigned long goal, unsigned long own, unsigned long other)
+{
+	unsigned long sum = 0;
+
+	for (unsigned int dice = 0; dice < 256; dice++)
+		sum += strata_budget_part(goal, own, own > other ? own : other, own + other, dice);
+	return sum / 256.0;
+}
+
+static void nodes_give_by_weight_and_the_heaviest_always_gives(void)
+{
+	REPEAT(200) {
+		unsigned long heavy = between(1000, 1UL << 34), light = between(0, heavy);
+		unsigned long goal = between(0, 1) * between(0, 100000);
+		double more = mean_part(goal, heavy, light), less = mean_part(goal, light, heavy);
+
+		CHECK(strata_budget_part(goal, heavy, heavy, heavy + light, 0) >= STRATA_BATCH);
+		CHECK(gap(1000 * less / more, 1000 * light / heavy) < 20);
+		CHECK(less > 0 && more + less < goal + 3 * STRATA_BATCH);
+	}
+}
+
 static void a_guarantee_scales_the_size(void)
 {
 	CHECK(strata_budget_above_guarantee(1000, 0, 0) == 1000);
@@ -54,5 +76,6 @@ static void run_tests(void)
 	grants_add_up_to_the_share_of_any_size();
 	debt_is_repaid_but_never_blocks_urgent_reclaim();
 	a_step_gets_room_to_meet_its_goal_and_is_never_urgent();
+	nodes_give_by_weight_and_the_heaviest_always_gives();
 	a_guarantee_scales_the_size();
 }

@@ -1,5 +1,5 @@
 #include "check.h"
-#include "heat.h"
+#include "memcg/heat.h"
 
 #define SIZE 6400
 
@@ -69,6 +69,20 @@ static void being_spared_does_not_make_a_cgroup_hotter(void)
 	CHECK(gap(strata_heat_rate(&heat), STRATA_RATE_ONE / 4) < 4);
 }
 
+static void a_cgroup_is_idle_soon_after_its_last_insertion(void)
+{
+	struct strata_summary summary = STRATA_FIRST_SUMMARY;
+	struct strata_heat heat = { .size = SIZE };
+	unsigned long size = SIZE;
+
+	strata_heat_update(&heat, 1000000, 0, size, &summary);
+	CHECK(!strata_heat_is_idle(&heat));
+	/* Losing pages is no sign of life. */
+	REPEAT(8)
+		strata_heat_update(&heat, 100, 0, size -= 100, &summary);
+	CHECK(strata_heat_is_idle(&heat));
+}
+
 /* Whatever the mix, the cold pay most and a sweep scans about a 64th of the domain. */
 static void a_sweep_keeps_its_size(void)
 {
@@ -81,7 +95,7 @@ static void a_sweep_keeps_its_size(void)
 			struct strata_heat heat = { .level = STRATA_COLD + i };
 
 			total += sizes[i] = between(1 << 20, 1 << 21);
-			strata_totals_add(&totals, &heat, sizes[i], 0);
+			strata_totals_add(&totals, &heat, sizes[i], 0, 0);
 		}
 		summary = strata_summarize(&totals);
 		for (int i = 0; i < 3; i++)
@@ -102,5 +116,6 @@ static void run_tests(void)
 	few_samples_are_warm_and_empty_is_cold();
 	heat_fades_with_the_volume_and_not_the_visits();
 	being_spared_does_not_make_a_cgroup_hotter();
+	a_cgroup_is_idle_soon_after_its_last_insertion();
 	a_sweep_keeps_its_size();
 }

@@ -27,7 +27,7 @@ CALLS = {
 
 
 def depth(name):
-    place = name if name in LAYERS else str(PurePosixPath(name).parent)
+    place = name if name in LAYERS else str(PurePosixPath(name).parent).split("/")[0]
     (found,) = (index for index, layer in enumerate(LAYERS) if place in layer.split())
     return found
 

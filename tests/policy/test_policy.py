@@ -15,7 +15,7 @@ FLAGS = ["-O1", "-Wall", "-Werror", "-fsanitize=address,undefined", "-fno-saniti
 @pytest.mark.parametrize("source", sorted(HERE.glob("*.c")), ids=lambda path: path.stem)
 def test_policy(source, tmp_path):
     program = tmp_path / "test"
-    sources = [source, *POLICY.glob("*.c")]
+    sources = [source, *POLICY.rglob("*.c")]
     subprocess.run(
         ["gcc", *FLAGS, f"-I{HERE / 'shim'}", f"-I{POLICY}", *sources, "-o", program], check=True
     )

@@ -50,6 +50,15 @@ static void accesses_raise_the_tier(void)
 	CHECK(verdict(accessed(3), (struct strata_visit) { .tiers = 0xc }) == STRATA_PROMOTE);
 }
 
+static void a_frequent_folio_needs_no_tier(void)
+{
+	struct strata_visit seen_often = { .workingset = true };
+
+	CHECK(verdict(accessed(5), seen_often) == STRATA_PROMOTE);
+	CHECK(verdict(accessed(4), (struct strata_visit) {}) == STRATA_EVICT);
+	CHECK(verdict(accessed(2), seen_often) == STRATA_EVICT);
+}
+
 static void frequency_saturates_and_decays(void)
 {
 	struct strata_use use = STRATA_USED_ONCE;
@@ -116,6 +125,7 @@ static void run_tests(void)
 	the_creating_access_does_not_count();
 	a_mapped_folio_gets_one_second_look();
 	accesses_raise_the_tier();
+	a_frequent_folio_needs_no_tier();
 	frequency_saturates_and_decays();
 	room_is_filled_but_not_with_outgoing_folios();
 	every_idle_folio_is_evicted_in_four_visits();

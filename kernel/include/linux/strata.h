@@ -69,7 +69,7 @@ void strata_classic_refault(struct folio *folio, void *shadow);
 /* Only to be called if strata_enabled(). */
 void strata_mark_accessed(struct folio *folio);
 void strata_mark_deactivated(struct folio *folio);
-bool strata_vma_shows_reuse(struct vm_area_struct *vma);
+bool strata_vma_shows_reuse(const struct vm_area_struct *vma);
 void strata_look_around(struct folio *folio, struct page_vma_mapped_walk *pvmw);
 void *strata_eviction(struct folio *folio);
 bool strata_test_recent(void *shadow, bool file, bool *workingset);

@@ -4,8 +4,8 @@ obj-y := access.o aging.o evict.o feedback.o isolate.o lists.o quota.o \
 	 reclaim.o shadow.o throttle.o
 
 obj-y += policy/admission.o policy/balance.o policy/budget.o policy/feedback.o \
-	 policy/timeline.o
-obj-$(CONFIG_MEMCG) += policy/heat.o
+	 policy/share.o policy/timeline.o
+obj-$(CONFIG_MEMCG) += policy/memcg/heat.o
 
 obj-y += walk/around.o walk/harvest.o
 obj-$(CONFIG_LRU_GEN_WALKS_MMU) += walk/bloom.o walk/walk.o

@@ -18,6 +18,8 @@ static __always_inline void record(struct folio *folio, enum access_kind kind)
 		else
 			use = strata_use_young(use);
 		new = (old & ~STRATA_USE_MASK) | strata_use_bits(use);
+		if (kind == BY_DESCRIPTOR && (old & STRATA_USE_MASK) == STRATA_USE_MASK)
+			new |= BIT(PG_workingset);
 		/* A hot folio's cache line stays shared. */
 	} while (new != old && !try_cmpxchg(strata_flags(folio), &old, new));
 

@@ -75,38 +75,74 @@ static bool try_open_generation(struct lruvec *lruvec)
 	return true;
 }
 
+static bool begin_aging(struct strata_state *state)
+{
+	if (!test_and_set_bit_lock(STRATA_AGING, &state->flags))
+		return true;
+	strata_count(STRATA_STAT_AGING_CONTENDED, 1);
+	return false;
+}
+
+static void walk(struct lruvec *lruvec, unsigned int walk_flags)
+{
+	if (IS_ENABLED(CONFIG_LRU_GEN_WALKS_MMU) && walk_flags &&
+	    (strata_caps() & STRATA_CAP_WALK)) {
+		strata_walk(lruvec, walk_flags);
+		set_bit(STRATA_WALKED, &strata_state(lruvec)->flags);
+	}
+}
+
+/* One hold of lru_lock. Returns true if that was enough to open the generation. */
+static bool step(struct lruvec *lruvec)
+{
+	unsigned long *flags = &strata_state(lruvec)->flags;
+	bool opened;
+
+	strata_lock(lruvec);
+	opened = try_open_generation(lruvec);
+	strata_unlock(lruvec);
+	if (opened) {
+		strata_count(STRATA_STAT_AGINGS, 1);
+		trace_strata_aging(lruvec, test_bit(STRATA_WALKED, flags));
+		clear_bit(STRATA_WALKED, flags);
+	}
+	return opened;
+}
+
+/* For reclaim. A long merge is spread over many batches, and so over many reclaimers. */
+void strata_age_a_step(struct lruvec *lruvec, unsigned int walk_flags)
+{
+	struct strata_state *state = strata_state(lruvec);
+
+	if (!begin_aging(state))
+		return;
+	if (strata_needs_aging(state)) {
+		if (walk_flags && !test_bit(STRATA_WALKED, &state->flags)) {
+			clear_bit(STRATA_MET_MAPPED, &state->flags);
+			walk(lruvec, walk_flags);
+		}
+		step(lruvec);
+	}
+	clear_bit_unlock(STRATA_AGING, &state->flags);
+}
+
 /*
- * Walk as @walk_flags say, and open the generation after @seq. Returns -EEXIST
- * at once if somebody else has done so, or is at it.
+ * For user space: walk as @walk_flags say, and open the generation after @seq.
+ * Returns -EEXIST at once if somebody else has done so, or is at it.
  */
 int strata_age(struct lruvec *lruvec, unsigned long seq, unsigned int walk_flags)
 {
 	struct strata_state *state = strata_state(lruvec);
-	bool walk = IS_ENABLED(CONFIG_LRU_GEN_WALKS_MMU) && walk_flags &&
-		    (strata_caps() & STRATA_CAP_WALK);
 	int err = -EEXIST;
 
-	if (test_and_set_bit_lock(STRATA_AGING, &state->flags)) {
-		strata_count(STRATA_STAT_AGING_CONTENDED, 1);
+	if (!begin_aging(state))
 		return err;
+	if (seq == state->max_seq) {
+		walk(lruvec, walk_flags);
+		while (!step(lruvec))
+			cond_resched();
+		err = 0;
 	}
-	if (seq != state->max_seq)
-		goto out;
-
-	if (walk)
-		strata_walk(lruvec, walk_flags);
-
-	strata_lock(lruvec);
-	while (!try_open_generation(lruvec)) {
-		strata_unlock(lruvec);
-		cond_resched();
-		strata_lock(lruvec);
-	}
-	strata_unlock(lruvec);
-	strata_count(STRATA_STAT_AGINGS, 1);
-	trace_strata_aging(lruvec, walk);
-	err = 0;
-out:
 	clear_bit_unlock(STRATA_AGING, &state->flags);
 	return err;
 }

@@ -20,6 +20,8 @@
  * @req: on whose behalf
  * @last_seq: the youngest generation to take from, or ULONG_MAX
  * @urgent: see struct strata_visit
+ * @forced: the search has taken too long, and no use is a reason to stay
+ * @probation_only: see struct strata_quota
  * @first: the queue to visit whatever their shares say, or STRATA_BY_SHARE
  * @folios: isolated for rmap to judge, with PG_active still naming their queue
  * @victims: isolated, and to be evicted
@@ -31,6 +33,8 @@ struct strata_batch {
 	const struct strata_request *req;
 	unsigned long last_seq;
 	bool urgent;
+	bool forced;
+	bool probation_only;
 	enum strata_class first;
 	struct list_head folios;
 	struct list_head victims;
@@ -54,8 +58,6 @@ static inline struct strata_visit strata_batch_visit(const struct strata_batch *
 static __always_inline void strata_condemn(struct strata_batch *batch, struct folio *folio,
 					   enum strata_class class, struct strata_use use)
 {
-	unsigned long clear = LRU_GEN_MASK | STRATA_USE_MASK | BIT(PG_active);
-	unsigned long set = strata_use_bits(use);
 	long nr_pages = folio_nr_pages(folio);
 
 	batch->out.victims += nr_pages;
@@ -65,13 +67,9 @@ static __always_inline void strata_condemn(struct strata_batch *batch, struct fo
 		if (folio_test_reclaim(folio) &&
 		    (folio_test_dirty(folio) || folio_test_writeback(folio)))
 			batch->out.lapped += nr_pages;
-		else
-			set |= BIT(PG_workingset);
-	} else if (!strata_use_is_outgoing(use)) {
-		/* It did not regain its place, so PSI is not to count its next refault. */
-		clear |= BIT(PG_workingset);
 	}
-	set_mask_bits(strata_flags(folio), clear, set);
+	set_mask_bits(strata_flags(folio), LRU_GEN_MASK | STRATA_USE_MASK | BIT(PG_active),
+		      strata_use_bits(use));
 	list_move(&folio->lru, &batch->victims);
 }
 
@@ -82,7 +80,9 @@ void strata_isolate(struct strata_batch *batch);
 void strata_evict(struct strata_batch *batch);
 
 /* throttle.c */
-bool strata_tend_writeback(const struct strata_batch *batch);
+void strata_wake_flushers(const struct strata_batch *batch);
+bool strata_is_stuck_on_writeback(const struct strata_batch *batch);
+bool strata_wait_for_writeback(const struct strata_batch *batch);
 void strata_limit_isolation(const struct strata_request *req);
 
 #endif /* _STRATA_BATCH_H */

@@ -47,8 +47,12 @@ static void judge(struct strata_batch *batch, struct folio *folio)
 
 	batch->verdicts[verdict] += folio_nr_pages(folio);
 	strata_folio_set_use(folio, use);
-	if (verdict == STRATA_PROMOTE)
+	if (strata_verdict_protects(verdict))
 		folio_set_active(folio);
+	if (strata_verdict_shows_reuse(verdict))
+		folio_set_workingset(folio);
+	if (class == STRATA_PROTECTED)
+		batch->out.spared += folio_nr_pages(folio);
 }
 
 /*
@@ -77,11 +81,18 @@ static void account(struct strata_batch *batch)
 	struct strata_state *state = strata_state(batch->req->lruvec);
 	struct strata_outcome *out = &batch->out;
 	struct strata_pending *pending = &state->types[out->type].pending;
+	const unsigned long *verdicts = batch->verdicts;
+	unsigned long entered = verdicts[STRATA_PROMOTE] + verdicts[STRATA_FILL] +
+				verdicts[STRATA_RENEW] + verdicts[STRATA_DECAY];
 	int verdict;
 
 	if (out->refilled) {
-		atomic_long_add(out->refilled, &pending->refilled);
-		atomic_long_add(batch->verdicts[STRATA_DECAY], &pending->decayed);
+		atomic_add(out->refilled, &pending->refilled);
+		atomic_add(verdicts[STRATA_DECAY], &pending->decayed);
+	}
+	if (entered) {
+		atomic_add(entered, &pending->entered);
+		atomic_add(verdicts[STRATA_PROMOTE], &pending->promoted);
 	}
 	atomic_long_add(out->isolated - out->reclaimed, &state->nr_known);
 	atomic_long_sub(out->isolated, &state->nr_isolated);
@@ -105,6 +116,7 @@ void strata_evict(struct strata_batch *batch)
 
 	if (!list_empty(&batch->victims)) {
 		strata_vmscan_shrink(batch->req, &batch->victims, &batch->out);
+		strata_wake_flushers(batch);
 		list_for_each_entry(folio, &batch->victims, lru)
 			settle(batch, folio);
 		list_splice(&batch->victims, &batch->folios);

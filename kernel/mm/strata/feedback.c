@@ -2,13 +2,26 @@
 /* Feeding the controllers in policy/ with the pending counts, under lru_lock. */
 #include "strata.h"
 
+static void update_horizon(struct strata_state *state, struct strata_type *type, unsigned long size)
+{
+	struct strata_queue *probation = &type->queues[STRATA_PROBATION];
+	struct strata_queue *protected = &type->queues[STRATA_PROTECTED];
+	struct strata_pending *pending = &type->pending;
+
+	strata_horizon_note_entries(&type->horizon, strata_take_int(&pending->entered),
+				    strata_take_int(&pending->promoted),
+				    state->clock - probation->tail_clock, protected->nr_pages);
+	strata_horizon_note_decay(&type->horizon, strata_take_int(&pending->refilled),
+				  strata_take_int(&pending->decayed),
+				  state->clock - protected->tail_clock, size);
+}
+
 /* Demotion leaves no shadow and is not counted, so it cannot pass for free. */
 void strata_collect_feedback(struct strata_state *state, int type_index)
 {
 	struct strata_type *type = &state->types[type_index];
 	struct strata_term *total = &state->rates[type_index].present;
 	unsigned long size = strata_type_size(type);
-	unsigned long lap = state->clock - type->queues[STRATA_PROTECTED].tail_clock;
 	int origin;
 
 	for (origin = 0; origin < STRATA_NR_ORIGINS; origin++) {
@@ -23,11 +36,12 @@ void strata_collect_feedback(struct strata_state *state, int type_index)
 	}
 	total->refaulted += strata_take(&type->pending.refaulted_recent);
 
-	strata_admission_observe(&type->admission, strata_take(&type->pending.refilled),
-				 strata_take(&type->pending.decayed), lap, size);
-	strata_admission_resize(&type->admission, strata_take(&type->pending.votes), size);
+	update_horizon(state, type, size);
+	strata_share_adjust(&type->share, strata_take_int(&type->pending.votes),
+			    (unsigned int)strata_take_int(&type->pending.looped),
+			    type->queues[STRATA_PROTECTED].nr_pages, size);
 	type->promoted_tiers = strata_uses(STRATA_TIERS) ?
-				strata_promoted_tiers(type->tiers, size) : U8_MAX;
+				strata_promoted_tiers(type->tiers) : U8_MAX;
 }
 
 void strata_age_feedback(struct strata_state *state)

@@ -8,31 +8,47 @@
 
 #include "scan.h"
 
-/* A large goal spreads a batch's fixed costs over more folios. */
+/*
+ * A large goal spreads a batch's fixed costs over more folios. At half of this
+ * a page costs 3% more, and at twice only 1% less, for twice the time under the
+ * lock.
+ */
 #define MAX_ISOLATED	(2 * STRATA_BATCH)
 
-/* While the protected queue yields nothing, probation pays down to its target over this. */
+/*
+ * While the protected queue yields nothing, probation pays down to its target
+ * over this. From 1 to 4, the traces move by 2% at most.
+ */
 #define OVERDRAFT_DIVISOR	2
 
-static bool may_fill_with(struct scan *scan, struct folio *folio)
+/* If so, the room is taken to be used. */
+static __always_inline bool may_fill_with(struct scan *scan, const struct tail *tail, bool mapped)
+{
+	struct strata_type *type = scan->type;
+	struct folio *folio = tail->folio;
+
+	if (type->queues[STRATA_PROTECTED].nr_pages >= scan->room ||
+	    strata_use_is_outgoing(tail->use))
+		return false;
+	/* Dirty and MADV_FREE folios are on their way out, whatever room there is. */
+	if (!folio_test_swapbacked(folio) &&
+	    (folio_test_anon(folio) || folio_test_dirty(folio) || folio_test_writeback(folio)))
+		return false;
+	return strata_share_fill(&type->share, tail->nr_pages, mapped) ||
+	       !strata_uses(STRATA_EARLY_EVICTION);
+}
+
+/* Fill in what decides whether @folio's reuse earns it promotion. */
+static __always_inline void weigh_reuse(struct scan *scan, struct folio *folio,
+					struct strata_visit *visit)
 {
 	struct strata_type *type = scan->type;
 
-	if (!strata_admission_has_room(&type->admission, type->queues[STRATA_PROTECTED].nr_pages) &&
-	    strata_uses(STRATA_EARLY_EVICTION))
-		return false;
-	/* Dirty and MADV_FREE folios are on their way out, whatever room there is. */
-	return folio_test_swapbacked(folio) ||
-	       !(folio_test_anon(folio) || folio_test_dirty(folio) || folio_test_writeback(folio));
-}
-
-static __always_inline unsigned int tiers_for(struct scan *scan, struct strata_use use)
-{
-	if (!strata_use_is_reused(use))
-		return 0;
-	if (strata_uses(STRATA_TIERS) && ++scan->type->nr_reused % STRATA_TIER_SAMPLING == 0)
-		return 0;
-	return scan->type->promoted_tiers;
+	visit->workingset = folio_test_workingset(folio);
+	if (type->queues[STRATA_PROTECTED].nr_pages < scan->on_trust)
+		visit->tiers = STRATA_ALL_TIERS;
+	else if (!strata_uses(STRATA_TIERS) || ++type->nr_reused % STRATA_TIER_SAMPLING)
+		visit->tiers = type->promoted_tiers;
 }
 
 /* Inlined once for each queue, which leaves out the other queue's rules. */
@@ -40,46 +56,26 @@ static __always_inline void visit_folio(struct scan *scan, struct folio *folio,
 					enum strata_class class, bool fill)
 {
 	struct strata_batch *batch = scan->batch;
-	const struct tail tail = {
-		.folio = folio,
-		.class = class,
-		.use = strata_folio_use(folio),
-		.nr_pages = folio_nr_pages(folio),
-		.zone = folio_zonenum(folio),
-	};
+	const struct tail tail = begin_visit(scan, folio, class);
 	struct strata_visit visit = strata_batch_visit(batch, folio, class);
 	struct strata_use use = tail.use;
 	enum strata_verdict verdict;
 
-	scan->visits_left--;
-	scan->type->queues[class].timeline.passed += tail.nr_pages;
-	if (unlikely(tail.zone > batch->req->max_zone)) {
-		__count_zid_vm_events(PGSCAN_SKIP, tail.zone, tail.nr_pages);
-		batch->out.skipped += tail.nr_pages;
-		requeue(scan, &tail, class, tail.use);
+	if (skip_zone(scan, &tail))
 		return;
-	}
-
-	batch->visited += tail.nr_pages;
-	if (class == STRATA_PROTECTED) {
-		batch->out.refilled += tail.nr_pages;
-	} else {
-		visit.room = fill && may_fill_with(scan, folio);
-		visit.tiers = tiers_for(scan, use);
-	}
+	if (class == STRATA_PROBATION && strata_use_is_reused(use))
+		weigh_reuse(scan, folio, &visit);
+	if (class == STRATA_PROBATION && fill && !strata_use_earns_promotion(use, &visit))
+		visit.room = may_fill_with(scan, &tail, visit.mapped);
 
 	verdict = strata_use_visit(&use, &visit);
 	/* A mapped folio is not idle until rmap says so. */
 	if (verdict != STRATA_EVICT && !(verdict == STRATA_DECAY && visit.mapped)) {
 		batch->verdicts[verdict] += tail.nr_pages;
-		if (verdict == STRATA_FILL)
-			fill_with(scan, &tail, use, visit.mapped);
-		else if (verdict == STRATA_PROMOTE)
-			requeue(scan, &tail, STRATA_PROTECTED, use);
-		else
-			requeue(scan, &tail, class, use);
+		requeue(scan, &tail, strata_verdict_protects(verdict) ? STRATA_PROTECTED : class,
+			use, (unsigned long)strata_verdict_shows_reuse(verdict) << PG_workingset);
 	} else if ((visit.mapped && !batch->req->may_unmap) || !try_isolate(scan, &tail)) {
-		requeue(scan, &tail, class, tail.use);
+		requeue(scan, &tail, class, tail.use, 0);
 	} else if (visit.mapped) {
 		set_mask_bits(strata_flags(folio), LRU_GEN_MASK, 0);
 		list_move(&folio->lru, &batch->folios);
@@ -94,6 +90,8 @@ static __always_inline bool visit_next(struct scan *scan, bool fill)
 	struct folio *resident = NULL, *newcomer = tail_of(scan, STRATA_PROBATION);
 	struct strata_type *type = scan->type;
 
+	if (!newcomer && scan->batch->probation_only)
+		return false;
 	if (!newcomer ||
 	    (type->queues[STRATA_PROBATION].nr_pages < scan->least &&
 	     (scan->least == ULONG_MAX || !strata_use_is_outgoing(strata_folio_use(newcomer)))))
@@ -112,6 +110,28 @@ static __always_inline bool wants_more(const struct scan *scan)
 	       scan->batch->out.isolated < scan->batch->out.wanted;
 }
 
+/* Take the tails whatever their use, and probation's first. */
+static void force_tails(struct scan *scan)
+{
+	struct strata_batch *batch = scan->batch;
+	enum strata_class class = STRATA_PROBATION;
+
+	if (!tail_of(scan, class) && !batch->probation_only)
+		class = STRATA_PROTECTED;
+	for (scan->visits_left = MAX_ISOLATED; wants_more(scan) && tail_of(scan, class); ) {
+		struct tail tail = begin_visit(scan, tail_of(scan, class), class);
+
+		if (skip_zone(scan, &tail))
+			continue;
+		if ((folio_mapped(tail.folio) && !batch->req->may_unmap) ||
+		    !try_isolate(scan, &tail))
+			requeue(scan, &tail, class, tail.use, 0);
+		else
+			strata_condemn(batch, tail.folio, class,
+				       class ? STRATA_LEFT_PROTECTED : STRATA_LEFT_PROBATION);
+	}
+}
+
 static void visit_tails(struct scan *scan)
 {
 	struct strata_batch *batch = scan->batch;
@@ -119,7 +139,7 @@ static void visit_tails(struct scan *scan)
 	/* Nothing is about to take the room that proactive reclaim makes: the oldest go. */
 	bool fill = !batch->urgent && !batch->req->proactive && strata_uses(STRATA_FILLING);
 	unsigned long lap = strata_type_size(type), nr = min(batch->out.wanted, STRATA_BATCH);
-	unsigned long floor = type->admission.target / OVERDRAFT_DIVISOR;
+	unsigned long floor = type->share.target / OVERDRAFT_DIVISOR;
 	struct folio *folio;
 
 	/* No more than a lap, so that a folio's owner has a chance to use it again. */
@@ -159,7 +179,7 @@ static void advance_clock(struct strata_state *state)
 static bool is_short_in_zones(const struct strata_type *type, const unsigned long *eligible)
 {
 	unsigned long total = eligible[STRATA_PROBATION] + eligible[STRATA_PROTECTED];
-	unsigned long size = strata_type_size(type), target = type->admission.target;
+	unsigned long size = strata_type_size(type), target = type->share.target;
 
 	return total < size &&
 	       eligible[STRATA_PROBATION] < mul_u64_u64_div_u64(target, total, size);
@@ -167,14 +187,16 @@ static bool is_short_in_zones(const struct strata_type *type, const unsigned lon
 
 static void begin(struct scan *scan)
 {
+	struct strata_share *share = &scan->type->share;
 	unsigned long eligible[STRATA_NR_CLASSES];
 	int type = scan->batch->out.type, class;
 
 	lockdep_assert_held(&scan->batch->req->lruvec->lru_lock);
 	advance_clock(scan->state);
+	strata_share_track_size(share, strata_type_size(scan->type), scan->state->clock);
 	strata_collect_feedback(scan->state, type);
-	strata_admission_track_size(&scan->type->admission, strata_type_size(scan->type),
-				    scan->state->clock);
+	scan->room = strata_uses(STRATA_EARLY_EVICTION) ? strata_share_room(share) : ULONG_MAX;
+	scan->on_trust = strata_share_on_trust(share);
 	strata_for_each_class(class) {
 		struct strata_queue *queue = &scan->type->queues[class];
 
@@ -182,12 +204,12 @@ static void begin(struct scan *scan)
 		scan->eligible[class] = eligible[class];
 		strata_timeline_mark(&queue->timeline, queue->nr_pages, scan->state->clock);
 	}
-	if (scan->batch->first == STRATA_PROBATION)
+	if (scan->batch->first == STRATA_PROBATION || scan->batch->probation_only)
 		scan->least = 0;
 	else if (scan->batch->first == STRATA_PROTECTED || is_short_in_zones(scan->type, eligible))
 		scan->least = ULONG_MAX;
 	else
-		scan->least = scan->type->admission.target;
+		scan->least = share->target;
 }
 
 static void finish(struct scan *scan)
@@ -207,10 +229,8 @@ static void finish(struct scan *scan)
 		}
 	}
 
-	/* A protected queue that is all in use deserves the room that it has taken. */
 	if (scan->type->tail_in_use)
-		atomic_long_sub(batch->visited / STRATA_VISITS_PER_PAGE,
-				&scan->type->pending.votes);
+		atomic_add(strata_share_busy_votes(batch->visited), &scan->type->pending.votes);
 	WRITE_ONCE(scan->state->nr_visited, scan->state->nr_visited + batch->visited);
 	atomic_long_sub(batch->out.isolated, &scan->state->nr_known);
 	atomic_long_add(batch->out.isolated, &scan->state->nr_isolated);
@@ -229,7 +249,10 @@ void strata_isolate(struct strata_batch *batch)
 
 	strata_lock(lruvec);
 	begin(&scan);
-	visit_tails(&scan);
+	if (unlikely(batch->forced))
+		force_tails(&scan);
+	else
+		visit_tails(&scan);
 	finish(&scan);
 	strata_unlock(lruvec);
 }

@@ -1,13 +1,76 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a request may take from one lruvec: how many pages, of which types, and from which zones. */
+#include <linux/random.h>
+
 #include "strata.h"
 
 /* Each priority above this one has been tried, and both types now pay alike. */
 #define LAST_PRIORITY	0
 
-/* The pages that the caller of @req still wants. */
+/* Half way down the priorities, the nodes that should pay have shown that they cannot. */
+#define LAST_CHOOSY_PRIORITY	(DEF_PRIORITY / 2)
+
+/* What @req's target has on node @nid, scaled down by how much of that comes back. */
+static unsigned long node_weight(const struct strata_request *req, int nid)
+{
+	struct lruvec *lruvec = mem_cgroup_lruvec(req->target, NODE_DATA(nid));
+	struct strata_state *state = strata_state(lruvec);
+	unsigned long weight = 0;
+	int type, class;
+
+	strata_for_each_type(type) {
+		unsigned long size = 0, rate = READ_ONCE(state->domain_rate);
+
+		if (type == STRATA_ANON && !req->may_swap)
+			continue;
+		if (strata_has_children(req->target)) {
+			strata_for_each_class(class)
+				size += lruvec_page_state(lruvec,
+							  NR_LRU_BASE + strata_lru(type, class));
+		} else {
+			size = strata_type_size(&state->types[type]);
+			rate = strata_rate_value(&state->rates[type]);
+		}
+		weight += strata_balance_discount(size, rate);
+	}
+	return weight;
+}
+
+/*
+ * A cgroup at its limit is visited on each node in turn, the local one first.
+ * That one must not meet the whole goal, as the idle pages may be on another.
+ * Demotion uncharges nothing, so the nodes that evict owe a whole goal among
+ * themselves, whatever those that demote have done.
+ */
+static unsigned long goal_on_node(const struct strata_request *req)
+{
+	int nid, here = lruvec_pgdat(req->lruvec)->node_id;
+	bool demotes = strata_vmscan_can_demote(req, here);
+	unsigned long own = 0, most = 0, total = 0;
+
+	if (strata_has_children(req->target))
+		mem_cgroup_flush_stats_ratelimited(req->target);
+	for_each_node_state(nid, N_MEMORY) {
+		unsigned long weight;
+
+		if (strata_vmscan_can_demote(req, nid) != demotes)
+			continue;
+		weight = node_weight(req, nid);
+		total += weight;
+		most = max(most, weight);
+		if (nid == here)
+			own = weight;
+	}
+	return strata_budget_part(req->nr_to_reclaim - min(req->nr_to_reclaim, req->nr_reclaimed),
+				  own, most, total, get_random_u8());
+}
+
+/* The pages that the caller of @req still wants from its node. */
 unsigned long strata_goal(const struct strata_request *req)
 {
+	if (req->target && num_node_state(N_MEMORY) > 1 && !req->full_walk &&
+	    req->priority >= LAST_CHOOSY_PRIORITY)
+		return goal_on_node(req);
 	/*
 	 * These walks start at the same cgroup each time, and go on to the last.
 	 * If they shared one goal, the first cgroups would pay for all the others.
@@ -20,9 +83,9 @@ unsigned long strata_goal(const struct strata_request *req)
 	return req->order ? SWAP_CLUSTER_MAX : 0;
 }
 
-struct strata_quota strata_quota(const struct strata_request *req)
+struct strata_quota strata_quota(const struct strata_request *req, unsigned long goal)
 {
-	struct strata_quota quota = { .goal = strata_goal(req), .shift = req->priority };
+	struct strata_quota quota = { .goal = goal, .shift = req->priority };
 	unsigned long min, low;
 
 	strata_memcg_guarantees(req->target, lruvec_memcg(req->lruvec), &min, &low, &quota.usage);

@@ -18,6 +18,14 @@
  */
 #define MIN_YIELD_DIVISOR	4
 
+/*
+ * Where everything has been used since the last visit, finding an idle folio
+ * takes a whole lap. So once a direct reclaimer has spent this many times its
+ * goal, the tail goes whatever its use. That holds its wait to about as many
+ * times the usual, and costs a set that is all in use at most 3% of its pages.
+ */
+#define MAX_EFFORT		32
+
 /**
  * struct plan - one run of the loop
  * @req: on whose behalf
@@ -28,6 +36,7 @@
  * @other: the queue that each type's last batch visited less
  * @goal: the pages still to reclaim
  * @budget: the pages still to scan
+ * @patience: the budget that may still be spent before eviction is forced
  * @weighed: each type's pages, scaled by the pressure on them; 0 once it is spent
  * @visits: the pages of each type that may still be visited or skipped
  * @progress: so far
@@ -41,6 +50,7 @@ struct plan {
 	enum strata_class other[STRATA_NR_TYPES];
 	long goal;
 	long budget;
+	long patience;
 	unsigned long weighed[STRATA_NR_TYPES];
 	long visits[STRATA_NR_TYPES];
 	struct strata_progress progress;
@@ -98,7 +108,8 @@ static void charge(struct plan *plan, const struct strata_batch *batch)
 							   plan->weighed, out->type, taken));
 	plan->goal -= out->reclaimed;
 	plan->budget -= cost;
-	plan->progress.scanned += out->isolated;
+	plan->patience -= cost;
+	plan->progress.scanned += out->isolated - out->spared;
 	plan->progress.reclaimed += out->reclaimed;
 
 	/* Before reclaim fails, one queue's stuck folios must not hide the other queue. */
@@ -121,6 +132,8 @@ static bool run_batch(struct plan *plan)
 		.req = plan->req,
 		.last_seq = plan->last_seq,
 		.urgent = plan->urgent,
+		.forced = plan->patience <= 0 && !plan->failed[type],
+		.probation_only = plan->quota->probation_only,
 		.first = plan->failed[type] ? plan->other[type] : STRATA_BY_SHARE,
 		.folios = LIST_HEAD_INIT(batch.folios),
 		.victims = LIST_HEAD_INIT(batch.victims),
@@ -134,7 +147,14 @@ static bool run_batch(struct plan *plan)
 	strata_evict(&batch);
 	charge(plan, &batch);
 	cond_resched_tasks_rcu_qs();
-	return strata_tend_writeback(&batch);
+	if (!strata_is_stuck_on_writeback(&batch))
+		return false;
+	if (strata_wait_for_writeback(&batch))
+		return true;
+	/* The other type may still have something to give. */
+	plan->weighed[type] = 0;
+	plan->progress.stuck = true;
+	return false;
 }
 
 static void age_if_due(const struct strata_request *req)
@@ -144,9 +164,9 @@ static void age_if_due(const struct strata_request *req)
 
 	if (!strata_needs_aging(state))
 		return;
-	if (test_and_clear_bit(STRATA_MET_MAPPED, &state->flags))
+	if (test_bit(STRATA_MET_MAPPED, &state->flags))
 		walk_flags = STRATA_WALK_FILE | (req->may_swap ? STRATA_WALK_ANON : 0);
-	strata_age(req->lruvec, READ_ONCE(state->max_seq), walk_flags);
+	strata_age_a_step(req->lruvec, walk_flags);
 }
 
 static void set_budget(struct plan *plan, unsigned long size)
@@ -164,6 +184,21 @@ static void set_budget(struct plan *plan, unsigned long size)
 		plan->budget = max_t(long, plan->budget, STRATA_BATCH);
 	if (quota->guarantee)
 		plan->goal = min_t(long, plan->goal, quota->usage - quota->guarantee);
+}
+
+/* Nobody waits for kswapd or for proactive reclaim, so they may take as long as it takes. */
+static void set_patience(struct plan *plan, unsigned long size)
+{
+	const struct strata_request *req = plan->req;
+	unsigned long wasted = plan->quota->wasted;
+
+	plan->patience = LONG_MAX;
+	if (current_is_kswapd() || req->proactive)
+		return;
+	/* The earlier rounds' budgets were each half of the next. */
+	if (plan->quota->shift == req->priority)
+		wasted += (size >> req->priority) - (size >> DEF_PRIORITY);
+	plan->patience = MAX_EFFORT * max(req->nr_to_reclaim, STRATA_BATCH) - wasted;
 }
 
 static void carry_debt(struct strata_state *state, unsigned long nr_pages)
@@ -185,10 +220,15 @@ struct strata_progress strata_reclaim(const struct strata_request *req,
 		.goal = min_t(unsigned long, quota->goal, LONG_MAX),
 	};
 	struct blk_plug plug;
+	unsigned long size;
 
+	if (plan.goal <= 0)
+		return plan.progress;
 	if (plan.urgent)
 		strata_limit_isolation(req);
-	set_budget(&plan, weigh_types(&plan));
+	size = weigh_types(&plan);
+	set_budget(&plan, size);
+	set_patience(&plan, size);
 	if (!has_work(&plan))
 		return plan.progress;
 
@@ -223,6 +263,7 @@ static int run_eviction(struct strata_request *req, void *arg)
 		.urgent = true,
 		.goal = min_t(unsigned long, eviction->quota.goal, LONG_MAX),
 		.budget = LONG_MAX,
+		.patience = LONG_MAX,
 	};
 	struct blk_plug plug;
 

@@ -5,9 +5,6 @@
 
 #include "batch.h"
 
-/* Probation is a backlog at so many times its target, as when memory first runs short. */
-#define BACKLOG		4
-
 /**
  * struct scan - the work of one hold of lru_lock
  * @batch: what is being filled
@@ -16,6 +13,8 @@
  * @visits_left: in folios, since it is there to bound the time
  * @nr_folios: isolated so far
  * @least: probation is passed over below this size; at ULONG_MAX, even if its tail is outgoing
+ * @room: the protected queue may be filled below this size
+ * @on_trust: and takes every tier below this one
  * @eligible: whether each queue has pages in a zone that is of use
  * @oldest: the generation that each queue's tail was last found in
  * @size_change: what to add to the LRU sizes before unlocking
@@ -27,6 +26,8 @@ struct scan {
 	unsigned int visits_left;
 	unsigned int nr_folios;
 	unsigned long least;
+	unsigned long room;
+	unsigned long on_trust;
 	bool eligible[STRATA_NR_CLASSES];
 	struct strata_slot *oldest[STRATA_NR_CLASSES];
 	int size_change[STRATA_NR_CLASSES][MAX_NR_ZONES];
@@ -64,49 +65,55 @@ static __always_inline void leave(struct scan *scan, const struct tail *tail)
 	scan->size_change[tail->class][tail->zone] -= tail->nr_pages;
 }
 
-/* Move to the head of generation @seq in queue @to, and return that generation. */
-static __always_inline struct strata_slot *move(struct scan *scan, const struct tail *tail,
-						enum strata_class to, unsigned long seq,
-						struct strata_use use)
+/* Move to the head of queue @to, and set @flags. */
+static __always_inline void requeue(struct scan *scan, const struct tail *tail,
+				    enum strata_class to, struct strata_use use,
+				    unsigned long flags)
 {
 	struct strata_queue *queue = &scan->type->queues[to];
-	struct strata_slot *slot = strata_slot(queue, seq);
+	struct strata_slot *slot = strata_slot(queue, scan->state->max_seq);
 
 	leave(scan, tail);
 	set_mask_bits(strata_flags(tail->folio), LRU_GEN_MASK | STRATA_USE_MASK,
-		      strata_tag_bits(queue, slot) | strata_use_bits(use) |
+		      strata_tag_bits(queue, slot) | strata_use_bits(use) | flags |
 		      (unsigned long)to << PG_active);
 	list_move(&tail->folio->lru, &slot->folios);
 	strata_queue_count(queue, slot, tail->nr_pages);
 	scan->size_change[to][tail->zone] += tail->nr_pages;
 	scan->eligible[to] |= tail->class != to;
-	return slot;
 }
 
-static __always_inline void requeue(struct scan *scan, const struct tail *tail,
-				    enum strata_class to, struct strata_use use)
+static __always_inline struct tail begin_visit(struct scan *scan, struct folio *folio,
+					       enum strata_class class)
 {
-	move(scan, tail, to, scan->state->max_seq, use);
+	const struct tail tail = {
+		.folio = folio,
+		.class = class,
+		.use = strata_folio_use(folio),
+		.nr_pages = folio_nr_pages(folio),
+		.zone = folio_zonenum(folio),
+	};
+
+	scan->visits_left--;
+	scan->type->queues[class].timeline.passed += tail.nr_pages;
+	return tail;
 }
 
-/*
- * A folio that has sat unused through several probations fills the room from
- * the tail. When the room is wanted back, it goes before any that was promoted.
- * A mapped one may have been used unseen.
- */
-static __always_inline void fill_with(struct scan *scan, const struct tail *tail,
-				      struct strata_use use, bool mapped)
+/* Pass over a folio whose zone is of no use, or else count it as visited. */
+static __always_inline bool skip_zone(struct scan *scan, const struct tail *tail)
 {
-	struct strata_type *type = scan->type;
-	struct strata_slot *slot;
+	struct strata_batch *batch = scan->batch;
 
-	if (mapped || type->queues[STRATA_PROBATION].nr_pages < BACKLOG * type->admission.target) {
-		requeue(scan, tail, STRATA_PROTECTED, use);
-		return;
+	if (unlikely(tail->zone > batch->req->max_zone)) {
+		__count_zid_vm_events(PGSCAN_SKIP, tail->zone, tail->nr_pages);
+		batch->out.skipped += tail->nr_pages;
+		requeue(scan, tail, tail->class, tail->use, 0);
+		return true;
 	}
-	slot = move(scan, tail, STRATA_PROTECTED, strata_min_seq(scan->state), use);
-	list_move_tail(&tail->folio->lru, &slot->folios);
-	scan->oldest[STRATA_PROTECTED] = slot;
+	batch->visited += tail->nr_pages;
+	if (tail->class == STRATA_PROTECTED)
+		batch->out.refilled += tail->nr_pages;
+	return false;
 }
 
 static __always_inline bool try_isolate(struct scan *scan, const struct tail *tail)

@@ -79,10 +79,10 @@ static bool decode(const struct strata_shadow *shadow, bool file, struct refault
 
 	cand->origin = strata_token_origin(shadow->token);
 	cand->distance = strata_token_distance(format, shadow->token, now);
-	cand->target = READ_ONCE(type->admission.target);
+	cand->lag = READ_ONCE(type->horizon.lag);
 	cand->horizon = 0;
 	if (!READ_ONCE(type->tail_in_use) && strata_uses(STRATA_ADMISSION))
-		cand->horizon = strata_admission_horizon(&type->admission, lap);
+		cand->horizon = strata_horizon(&type->horizon, lap);
 
 	refault->type = type;
 	refault->recent = cand->distance <=
@@ -112,13 +112,19 @@ void strata_heat_refault(struct lruvec *lruvec, unsigned long distance, long nr_
 
 static void report(const struct refault *refault, long nr_pages)
 {
+	const struct strata_candidate *cand = &refault->cand;
 	struct strata_pending *pending = &refault->type->pending;
+	unsigned long size = strata_type_size(refault->type);
 
-	if (refault->cand.origin < STRATA_NR_TIERS)
-		atomic_long_add(nr_pages, &pending->refaulted[refault->cand.origin]);
-	if (refault->recent)
+	if (refault->recent) {
 		atomic_long_add(nr_pages, &pending->refaulted_recent);
-	atomic_long_add(nr_pages * strata_admission_vote(&refault->cand), &pending->votes);
+		if (cand->origin < STRATA_NR_TIERS)
+			atomic_long_add(nr_pages, &pending->refaulted[cand->origin]);
+	}
+	if (strata_is_looping(cand, size))
+		atomic_add(nr_pages, &pending->looped);
+	atomic_add(nr_pages * strata_share_vote(&refault->type->share, cand, size),
+		   &pending->votes);
 }
 
 void strata_refault(struct folio *folio, void *entry)
@@ -132,6 +138,8 @@ void strata_refault(struct folio *folio, void *entry)
 	guard(rcu)();
 	lruvec = folio_lruvec(folio);
 	mod_lruvec_state(lruvec, WORKINGSET_REFAULT_BASE + file, nr_pages);
+	if (strata_is_zswap_writeback(folio))
+		return;
 	if (!decode(&shadow, file, &refault)) {
 		strata_count(STRATA_STAT_REFAULT_ORPHANED, nr_pages);
 		return;
@@ -147,7 +155,7 @@ void strata_refault(struct folio *folio, void *entry)
 		mod_lruvec_state(lruvec, WORKINGSET_RESTORE_BASE + file, nr_pages);
 	}
 
-	/* A loser still gets in if there is room, by way of probation's tail. */
+	/* A loser may still get in, by way of probation's tail. */
 	if (!strata_admission_wins(&refault.cand)) {
 		strata_count(STRATA_STAT_REFAULT_REFUSED, nr_pages);
 		return;

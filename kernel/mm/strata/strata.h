@@ -7,7 +7,7 @@
  *
  *	new --> [ probation ] --> evicted --> refault --+-- lost --> probation
  *	                     |                          |
- *	       reused, or there is room             won admission
+ *	       reused, or a loop fills it           won admission
  *	                     v                          |
  *	           +--> [ protected ] <-----------------+
  *	           |                 |
@@ -42,14 +42,15 @@
 #include <linux/mm.h>
 #include <linux/mm_inline.h>
 #include <linux/strata.h>
+#include <linux/zswap.h>
 
 #include "abi/stats.h"
 #include "bridge/compat.h"
 #include "bridge/engine.h"
-#include "policy/admission.h"
 #include "policy/balance.h"
 #include "policy/budget.h"
-#include "policy/heat.h"
+#include "policy/memcg/heat.h"
+#include "policy/share.h"
 #include "policy/timeline.h"
 
 /* MGLRU's number: its field in folio->flags holds them, and its users expect no more. */
@@ -92,24 +93,29 @@ struct strata_pending {
 	atomic_long_t evicted[STRATA_NR_ORIGINS];
 	atomic_long_t refaulted[STRATA_NR_TIERS];
 	atomic_long_t refaulted_recent;
-	atomic_long_t votes;
-	atomic_long_t refilled;
-	atomic_long_t decayed;
+	atomic_t votes;
+	atomic_t looped;
+	atomic_t refilled;
+	atomic_t decayed;
+	atomic_t entered;
+	atomic_t promoted;
 };
 
 /**
  * struct strata_type - the anon or the file half of an lruvec
  * @queues: probation and protected
- * @admission: probation's target, and what the horizon is computed from
+ * @share: probation's target, and the protected queue's room
+ * @horizon: what admission goes by
  * @tiers: the refault rates of probation's tiers
- * @pending: events not yet in @admission and the rates
+ * @pending: events not yet in @share, @horizon and the rates
  * @promoted_tiers: a bit for each tier that earns promotion
  * @nr_reused: counts reused folios, to pick the tiers' samples
  * @tail_in_use: the last scan found no idle protected folio to displace
  */
 struct strata_type {
 	struct strata_queue queues[STRATA_NR_CLASSES];
-	struct strata_admission admission;
+	struct strata_share share;
+	struct strata_horizon horizon;
 	struct strata_rate tiers[STRATA_NR_TIERS];
 	struct strata_pending pending;
 	u8 promoted_tiers;
@@ -150,6 +156,7 @@ struct strata_member {
 /* Bits in strata_state.flags. */
 enum {
 	STRATA_AGING,		/* somebody is opening a generation */
+	STRATA_WALKED,		/* and has done the walk for it */
 	STRATA_MET_MAPPED,	/* eviction found accessed bits, so a walk would pay */
 };
 
@@ -165,10 +172,11 @@ enum {
  * @nr_visited: pages visited since the youngest generation was opened
  * @credit: see policy/budget.c
  * @anon_lead: see policy/balance.c
- * @flags: STRATA_AGING and STRATA_MET_MAPPED
+ * @flags: STRATA_AGING, STRATA_WALKED and STRATA_MET_MAPPED
  * @last_walk: for lru_gen_full; written under STRATA_AGING
  * @member: its heat, which memcg/ keeps without a lock
  * @domain: the sweeps of the cgroups below it, once there has been one
+ * @domain_rate: the refaults per eviction in those cgroups, as of the last sweep
  * @enabled: folios are added here and not to the classic lists
  *
  * Written under lru_lock, except the atomics, @flags, @credit and @anon_lead.
@@ -190,6 +198,7 @@ struct strata_state {
 	struct strata_walk_counts last_walk;
 	struct strata_member member;
 	struct strata_domain *domain;
+	u16 domain_rate;
 	bool enabled;
 };
 
@@ -209,6 +218,15 @@ static_assert(STRATA_FILE == WORKINGSET_FILE && STRATA_MAX_SWAPPINESS == MAX_SWA
 static inline struct strata_state *strata_state(struct lruvec *lruvec)
 {
 	return (struct strata_state *)&lruvec->strata;
+}
+
+static inline bool strata_has_children(struct mem_cgroup *memcg)
+{
+#ifdef CONFIG_MEMCG
+	return !list_empty(&memcg->css.children);
+#else
+	return false;
+#endif
 }
 
 static inline enum lru_list strata_lru(int type, enum strata_class class)
@@ -242,6 +260,18 @@ static inline unsigned long strata_size(const struct strata_state *state)
 static inline long strata_take(atomic_long_t *counter)
 {
 	return atomic_long_read(counter) ? atomic_long_xchg(counter, 0) : 0;
+}
+
+static inline int strata_take_int(atomic_t *counter)
+{
+	return atomic_read(counter) ? atomic_xchg(counter, 0) : 0;
+}
+
+/* zswap brings a folio back only to send it on to the disk, from reclaim or from its worker. */
+static inline bool strata_is_zswap_writeback(struct folio *folio)
+{
+	return !folio_is_file_lru(folio) && !zswap_never_enabled() &&
+	       ((current->flags & PF_MEMALLOC) || !current->mm);
 }
 
 /* The oldest generation up to @limit with a folio of @queue in it, or NULL. */
@@ -305,6 +335,7 @@ static inline bool strata_uses(enum strata_mechanism mechanism)
 
 /* aging.c */
 int strata_age(struct lruvec *lruvec, unsigned long seq, unsigned int walk_flags);
+void strata_age_a_step(struct lruvec *lruvec, unsigned int walk_flags);
 bool strata_needs_aging(struct strata_state *state);
 
 /* feedback.c */
@@ -312,7 +343,6 @@ void strata_collect_feedback(struct strata_state *state, int type);
 void strata_age_feedback(struct strata_state *state);
 
 /* quota.c */
-unsigned long strata_goal(const struct strata_request *req);
 unsigned long strata_eligible(const struct strata_request *req, int type, enum strata_class class);
 bool strata_restrict_types(const struct strata_request *req, unsigned long *pages);
 unsigned long strata_scan_size(const struct strata_request *req, const struct strata_quota *quota,

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * min_ttl_ms: kill rather than thrash. kswapd asks before each round whether
- * any cgroup's oldest protected generation has reached that age. Probation has
- * no say, since a harmless stream turns it over as fast as the disk can go.
+ * enough memory is in cgroups whose oldest generation has reached that age.
+ * A harmless stream turns probation over as fast as the disk can go, so its age
+ * counts only where it holds the working set.
  */
 #include <linux/oom.h>
 
@@ -11,7 +12,7 @@
 /* Fewer objects than a shrinker's batch, SHRINK_BATCH, is a trickle and not progress. */
 #define SLAB_PROGRESS	128
 
-/* A filled protected queue is at least half of its type, so at a quarter it is still filling. */
+/* Reuse earns up to half of a type on trust, so at a quarter the working set is on probation. */
 #define FILLING_DIVISOR	4
 
 /* A sweep takes a 64th of the node, so fewer old folios than that would not outlast one. */
@@ -23,9 +24,11 @@ static bool has_old_folios(struct strata_state *state, int index, unsigned long 
 	struct strata_queue *queue = &type->queues[STRATA_PROTECTED];
 	struct strata_slot *slot;
 
-	/* Until reclaim has filled the protected queue, the old folios are on probation. */
-	if (READ_ONCE(queue->nr_pages) < strata_type_size(type) / FILLING_DIVISOR)
+	if (READ_ONCE(queue->nr_pages) < strata_type_size(type) / FILLING_DIVISOR) {
+		if (index == STRATA_FILE && strata_rate_is_negligible(&state->rates[index]))
+			return true;
 		queue = &type->queues[STRATA_PROBATION];
+	}
 	slot = strata_oldest_slot(state, queue, ULONG_MAX);
 	return slot && time_is_before_jiffies(READ_ONCE(slot->born) + ttl);
 }

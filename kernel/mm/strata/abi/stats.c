@@ -66,7 +66,7 @@ static void add_lruvec(struct totals *totals, struct strata_state *state, int in
 	add_rate(&totals->rate, &state->rates[index]);
 	for (tier = 0; tier < STRATA_NR_TIERS; tier++)
 		add_rate(&totals->tiers[tier], &type->tiers[tier]);
-	totals->probation_target += READ_ONCE(type->admission.target);
+	totals->probation_target += READ_ONCE(type->share.target);
 }
 
 static int print_rate(char *buf, int at, const char *name, const struct strata_rate *rate)

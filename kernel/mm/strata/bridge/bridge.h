@@ -61,18 +61,23 @@ struct strata_request {
  * @shift: the scan budget is the lruvec's size >> this
  * @guarantee: the effective memory.min or memory.low that is in force
  * @usage: the cgroup's charge, if it has a @guarantee
+ * @wasted: the budget that the caller has spent so far without meeting its goal
+ * @probation_only: leave the protected queues alone
  */
 struct strata_quota {
 	unsigned long goal;
 	unsigned int shift;
 	unsigned long guarantee;
 	unsigned long usage;
+	unsigned long wasted;
+	bool probation_only;
 };
 
-/* What a quota came to, in pages. */
+/* What a quota came to, in pages. It is @stuck if more has to wait for a disk. */
 struct strata_progress {
 	unsigned long scanned;
 	unsigned long reclaimed;
+	bool stuck;
 };
 
 /**
@@ -84,6 +89,7 @@ struct strata_progress {
  * @activated: moved from probation to the protected queue
  * @deactivated: taken from the protected queue to be evicted
  * @isolated: taken off the lists
+ * @spared: those of @isolated that were protected, and that rmap found in use
  * @victims: those of @isolated that were given to shrink_folio_list()
  * @lapped: those of @victims that have waited a whole lap for the disk
  * @reclaimed: freed or demoted
@@ -97,6 +103,7 @@ struct strata_outcome {
 	unsigned long activated;
 	unsigned long deactivated;
 	unsigned long isolated;
+	unsigned long spared;
 	unsigned long victims;
 	unsigned long lapped;
 	unsigned long reclaimed;
@@ -123,7 +130,8 @@ void strata_vmscan_account(const struct strata_request *req, struct strata_outco
 void strata_vmscan_vmpressure(const struct strata_request *req, struct strata_progress progress);
 void strata_vmscan_spared_low(const struct strata_request *req);
 void strata_vmscan_goal_met(const struct strata_request *req);
-bool strata_vmscan_node_balanced(const struct strata_request *req);
+bool strata_vmscan_node_balanced(const struct strata_request *req, int order);
+bool strata_vmscan_can_demote(const struct strata_request *req, int nid);
 bool strata_vmscan_can_swap(struct lruvec *lruvec);
 unsigned long strata_vmscan_lru_size(struct lruvec *lruvec, enum lru_list lru, int max_zone);
 struct lru_gen_mm_list *strata_vmscan_mm_list(struct mem_cgroup *memcg);

@@ -17,7 +17,8 @@ bool strata_sweeps_below(struct mem_cgroup *target);
 bool strata_sweep(const struct strata_request *req);
 
 /* quota.c */
-struct strata_quota strata_quota(const struct strata_request *req);
+unsigned long strata_goal(const struct strata_request *req);
+struct strata_quota strata_quota(const struct strata_request *req, unsigned long goal);
 
 /* reclaim.c */
 bool strata_has_folios(struct lruvec *lruvec);

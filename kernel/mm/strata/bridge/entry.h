@@ -10,7 +10,7 @@ bool strata_shrink_lruvec(struct lruvec *lruvec, struct scan_control *sc)
 {
 	if (strata_has_folios(lruvec)) {
 		struct strata_request req = strata_vmscan_request(lruvec, sc);
-		struct strata_quota quota = strata_quota(&req);
+		struct strata_quota quota = strata_quota(&req, strata_goal(&req));
 
 		strata_reclaim(&req, &quota);
 	}

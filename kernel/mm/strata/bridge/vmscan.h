@@ -9,6 +9,7 @@
 #if STRATA_SERIES(7, 3)
 
 #define strata_vmpressure(sc, args...)	vmpressure((sc)->gfp_mask, (sc)->order, args)
+#define strata_can_demote(nid, sc)	can_demote(nid, sc, (sc)->target_mem_cgroup)
 
 static unsigned int strata_shrink_list(struct lruvec *lruvec, struct list_head *folios,
 				       struct scan_control *sc, struct reclaim_stat *stat)
@@ -40,6 +41,7 @@ static void strata_account_series(struct lruvec *lruvec, struct scan_control *sc
 #elif STRATA_SERIES(6, 12)
 
 #define strata_vmpressure(sc, args...)	vmpressure((sc)->gfp_mask, args)
+#define strata_can_demote(nid, sc)	can_demote(nid, sc)
 
 static unsigned int strata_shrink_list(struct lruvec *lruvec, struct list_head *folios,
 				       struct scan_control *sc, struct reclaim_stat *stat)
@@ -152,7 +154,7 @@ struct strata_progress strata_vmscan_shrink_classic(const struct strata_request 
 {
 	struct scan_control *sc = req->sc;
 	unsigned long nr_scanned = sc->nr_scanned;
-	struct strata_progress progress;
+	struct strata_progress progress = {};
 
 	sc->nr_reclaimed = 0;
 	sc->nr_to_reclaim = quota->goal;
@@ -198,7 +200,8 @@ void strata_vmscan_account(const struct strata_request *req, struct strata_outco
 {
 	struct scan_control *sc = req->sc;
 
-	sc->nr_scanned += out->isolated;
+	/* vmpressure takes a scanned page that stays for a failure, so active ones don't count. */
+	sc->nr_scanned += out->isolated - out->spared;
 	sc->nr_reclaimed += out->reclaimed;
 	sc->nr.taken += out->isolated;
 	sc->nr.immediate += out->stat.nr_immediate;
@@ -230,9 +233,14 @@ void strata_vmscan_goal_met(const struct strata_request *req)
 	req->sc->nr_to_reclaim = min(req->sc->nr_to_reclaim, req->sc->nr_scanned);
 }
 
-bool strata_vmscan_node_balanced(const struct strata_request *req)
+bool strata_vmscan_node_balanced(const struct strata_request *req, int order)
 {
-	return pgdat_balanced(lruvec_pgdat(req->lruvec), req->order, req->max_zone);
+	return pgdat_balanced(lruvec_pgdat(req->lruvec), order, req->max_zone);
+}
+
+bool strata_vmscan_can_demote(const struct strata_request *req, int nid)
+{
+	return strata_can_demote(nid, req->sc);
 }
 
 bool strata_vmscan_can_swap(struct lruvec *lruvec)

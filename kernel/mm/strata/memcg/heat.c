@@ -25,7 +25,7 @@ void strata_classic_refault(struct folio *folio, void *entry)
 
 	guard(rcu)();
 	memcg = strata_shadow_memcg(shadow.memcg_id);
-	if (!memcg)
+	if (!memcg || strata_is_zswap_writeback(folio))
 		return;
 	lruvec = folio_lruvec(folio);
 	domain = mem_cgroup_lruvec(memcg, shadow.pgdat);

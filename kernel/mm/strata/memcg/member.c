@@ -24,7 +24,7 @@ static bool narrow(const struct strata_request *top, struct lruvec *lruvec,
 {
 	refresh_guarantees(top->target, lruvec_memcg(lruvec));
 	*req = strata_vmscan_request(lruvec, top->sc);
-	*quota = strata_quota(req);
+	*quota = strata_quota(req, 0);
 	return !quota->guarantee || quota->usage > quota->guarantee;
 }
 
@@ -65,10 +65,9 @@ void strata_member_review(struct lruvec *lruvec, unsigned long size,
 				  max3(summary->evicted, heat->evicted, 1UL));
 }
 
-/* Reclaim @goal pages with a budget of the size >> @shift. A guarantee may lower @goal. */
+/* Reclaim as @want says. Its guarantee is filled in here, and may lower its goal. */
 struct strata_progress strata_member_reclaim(const struct strata_request *top,
-					     struct lruvec *lruvec, unsigned long *goal,
-					     unsigned int shift)
+					     struct lruvec *lruvec, struct strata_quota *want)
 {
 	struct strata_progress progress = {};
 	struct strata_request req;
@@ -76,15 +75,15 @@ struct strata_progress strata_member_reclaim(const struct strata_request *top,
 
 	if (!narrow(top, lruvec, &req, &quota))
 		return progress;
+	want->guarantee = quota.guarantee;
+	want->usage = quota.usage;
 	if (quota.guarantee)
-		*goal = min(*goal, quota.usage - quota.guarantee);
-	quota.goal = *goal;
-	quota.shift = shift;
+		want->goal = min(want->goal, quota.usage - quota.guarantee);
 
 	if (!strata_enabled())
-		progress = strata_vmscan_shrink_classic(&req, &quota);
+		progress = strata_vmscan_shrink_classic(&req, want);
 	else if (strata_has_folios(lruvec))
-		progress = strata_reclaim(&req, &quota);
+		progress = strata_reclaim(&req, want);
 	if (!req.proactive)
 		strata_vmscan_vmpressure(&req, progress);
 	return progress;

@@ -8,17 +8,21 @@
 #include "../strata.h"
 
 /* As many as fit in 4 KiB. A reclaimer that finds them all busy takes the stock loop. */
-#define STRATA_NR_SWEEPERS	48
+#define STRATA_NR_SWEEPERS	44
 
 /**
  * struct strata_sweeper - a place in the round
  * @css_id: the cgroup whose turn it is, or 0. An id does not pin a dead cgroup.
+ * @level: its level when the turn was granted
+ * @probation_only: the turn spares its protected queues
  * @turn: the pages still to scan there
  * @size: what @turn is a share of
  * @totals: of the sweep so far
  */
 struct strata_sweeper {
 	int css_id;
+	s8 level;
+	bool probation_only;
 	long turn;
 	unsigned long size;
 	struct strata_totals totals;
@@ -61,8 +65,7 @@ unsigned long strata_member_size(const struct strata_request *top, struct lruvec
 void strata_member_review(struct lruvec *lruvec, unsigned long size,
 			  const struct strata_summary *summary);
 struct strata_progress strata_member_reclaim(const struct strata_request *top,
-					     struct lruvec *lruvec, unsigned long *goal,
-					     unsigned int shift);
+					     struct lruvec *lruvec, struct strata_quota *want);
 void strata_member_shrink_slab(const struct strata_request *top, struct lruvec *lruvec,
 			       unsigned int shift);
 

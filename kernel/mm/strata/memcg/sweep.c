@@ -16,6 +16,7 @@
  * a lost update is not worth a lock.
  */
 #include <linux/cgroup.h>
+#include <linux/compaction.h>
 
 #include "../abi/trace.h"
 #include "memcg.h"
@@ -23,12 +24,16 @@
 /* Each failure raises the turns by two bits, so by now a hot cgroup pays as a cold one did. */
 #define MAX_FAILURES	5
 
-/* A sweep has failed if it frees under an eighth of what it scans. */
+/*
+ * A sweep has failed if it frees under an eighth of what it scans. From 4 to
+ * 16, a hot tenant's reads do not move.
+ */
 #define MIN_SWEEP_YIELD	8
 
 /*
  * A cgroup with little slab is asked every eighth sweep at the usual pressure,
- * an empty one every 64th.
+ * and an empty one every 64th. From a 16th to a quarter, a hot tenant's reads
+ * move by 0.2%.
  */
 #define SLAB_DUE	(STRATA_PRESSURE_ONE / 8)
 
@@ -40,6 +45,8 @@
  * @goal: the pages still to reclaim
  * @scanned: the pages charged to turns since the sweeper last passed the top
  * @reclaimed: the pages that they yielded
+ * @yield: the pages reclaimed in all of this call
+ * @wasted: and those scanned in vain
  */
 struct sweep {
 	const struct strata_request *req;
@@ -48,6 +55,8 @@ struct sweep {
 	long goal;
 	unsigned long scanned;
 	unsigned long reclaimed;
+	unsigned long yield;
+	unsigned long wasted;
 };
 
 /* The cgroup that @sweeper stopped at, held as mem_cgroup_iter() holds it, or NULL. */
@@ -133,11 +142,27 @@ static struct mem_cgroup *next_member(struct sweep *sweep, struct mem_cgroup *pr
 	return mem_cgroup_from_css(css);
 }
 
+/* A pause is no reason to lose what has earned protection, while a stream can pay. */
+static bool spares_protected(const struct sweep *sweep, struct lruvec *lruvec,
+			     const struct strata_summary *summary)
+{
+	return summary->streaming && strata_heat_is_idle(&strata_state(lruvec)->member.heat) &&
+	       sweep->req->priority == DEF_PRIORITY && !sweep->req->proactive &&
+	       strata_enabled() && mem_cgroup_online(lruvec_memcg(lruvec));
+}
+
+static unsigned long probation_size(struct strata_state *state)
+{
+	return READ_ONCE(state->types[STRATA_ANON].queues[STRATA_PROBATION].nr_pages) +
+	       READ_ONCE(state->types[STRATA_FILE].queues[STRATA_PROBATION].nr_pages);
+}
+
 static void begin_turn(struct sweep *sweep, struct lruvec *lruvec)
 {
 	/* Another sweeper may be writing its summary, and any mix of the two will do. */
 	struct strata_summary summary = data_race(sweep->domain->summary);
-	struct strata_member *member = &strata_state(lruvec)->member;
+	struct strata_state *state = strata_state(lruvec);
+	struct strata_member *member = &state->member;
 	struct strata_sweeper *sweeper = sweep->sweeper;
 	unsigned int shift;
 
@@ -147,36 +172,80 @@ static void begin_turn(struct sweep *sweep, struct lruvec *lruvec)
 		press_slab(sweep, lruvec);
 
 	strata_member_review(lruvec, sweeper->size, &summary);
-	shift = strata_turn_shift(member->heat.level, &summary,
-				  DEF_PRIORITY - sweep->req->priority);
+	sweeper->level = member->heat.level;
+	sweeper->probation_only = spares_protected(sweep, lruvec, &summary);
+	shift = strata_turn_shift(sweeper->level, &summary, DEF_PRIORITY - sweep->req->priority);
 	sweeper->turn = strata_budget_grant(&member->credit, sweeper->size, shift);
-	strata_totals_add(&sweeper->totals, &member->heat, sweeper->size, sweeper->turn);
+	if (sweeper->probation_only)
+		sweeper->turn = min_t(long, sweeper->turn, probation_size(state));
+
+	strata_totals_add(&sweeper->totals, &member->heat, sweeper->size,
+			  strata_type_size(&state->types[STRATA_FILE]), sweeper->turn);
 	trace_strata_heat(lruvec, summary.rate, sweeper->turn);
 }
 
-/* kswapd's goal is only an estimate of what the watermarks need. A boost starts out balanced. */
-static bool kswapd_is_done(const struct strata_request *req)
+static unsigned long watermark_boost(const struct strata_request *req)
 {
-	return current_is_kswapd() && !req->boosted && strata_vmscan_node_balanced(req);
+	struct zone *zones = lruvec_pgdat(req->lruvec)->node_zones;
+	unsigned long boost = 0;
+	int i;
+
+	for (i = 0; i <= req->max_zone; i++)
+		boost += READ_ONCE(zones[i].watermark_boost);
+	return boost;
+}
+
+/*
+ * kswapd's goal is the sum of the high watermarks, whatever it was woken for.
+ * The stock loop's budget keeps it from evicting all that, and a sweep has none.
+ */
+static bool kswapd_is_done(const struct sweep *sweep)
+{
+	const struct strata_request *req = sweep->req;
+	unsigned long reclaimed = req->nr_reclaimed + sweep->yield;
+
+	if (!current_is_kswapd())
+		return false;
+	if (req->boosted)
+		return reclaimed >= watermark_boost(req);
+	/* Beyond what compaction needs, more free pages make no larger blocks. */
+	if (reclaimed >= compact_gap(req->order))
+		return strata_vmscan_node_balanced(req, 0);
+	return strata_vmscan_node_balanced(req, req->order);
 }
 
 static void continue_turn(struct sweep *sweep, struct lruvec *lruvec)
 {
 	struct strata_sweeper *sweeper = sweep->sweeper;
-	unsigned long goal = min3(sweeper->turn, sweep->goal, (long)STRATA_BATCH_PAGES);
-	unsigned long step = max(goal, STRATA_BATCH), scanned;
+	struct strata_quota want = {
+		.goal = min3(sweeper->turn, sweep->goal, (long)STRATA_BATCH_PAGES),
+		.wasted = sweep->wasted,
+		.probation_only = sweeper->probation_only,
+	};
+	unsigned long step = max(want.goal, STRATA_BATCH), scanned;
 	struct strata_progress progress;
 
-	progress = strata_member_reclaim(sweep->req, lruvec, &goal,
-					 strata_budget_shift(sweeper->size, step));
+	/* Another sweeper has found the cgroup hotter since this one was last here. */
+	if (READ_ONCE(strata_state(lruvec)->member.heat.level) > sweeper->level) {
+		sweeper->turn = 0;
+		return;
+	}
+	want.shift = strata_budget_shift(sweeper->size, step);
+	progress = strata_member_reclaim(sweep->req, lruvec, &want);
 
 	/* A call may only age, or repay a large folio. That counts, but the turn goes on. */
-	scanned = progress.scanned ? max(progress.scanned, goal) : step;
+	scanned = progress.scanned ? max(progress.scanned, want.goal) : step;
 	sweeper->turn -= scanned;
 	sweep->scanned += scanned;
 	sweep->reclaimed += progress.reclaimed;
+	sweep->yield += progress.reclaimed;
 	sweep->goal -= progress.reclaimed;
-	if (progress.reclaimed && kswapd_is_done(sweep->req)) {
+	if (progress.stuck)
+		sweeper->turn = 0;
+	else if (!want.probation_only)
+		sweep->wasted += scanned - min(scanned, progress.reclaimed);
+
+	if (progress.reclaimed && kswapd_is_done(sweep)) {
 		strata_vmscan_goal_met(sweep->req);
 		sweep->goal = 0;
 	}
@@ -188,6 +257,7 @@ static bool end_sweep(struct sweep *sweep, bool whole)
 	bool productive = sweep->reclaimed > sweep->scanned / MIN_SWEEP_YIELD;
 
 	sweep->domain->summary = strata_summarize(&sweep->sweeper->totals);
+	WRITE_ONCE(strata_state(sweep->req->lruvec)->domain_rate, sweep->domain->summary.rate);
 	*sweep->sweeper = (struct strata_sweeper) {};
 	sweep->scanned = 0;
 	sweep->reclaimed = 0;
@@ -223,7 +293,7 @@ static void go_round(struct sweep *sweep)
 bool strata_sweeps_below(struct mem_cgroup *target)
 {
 	return !mem_cgroup_disabled() && READ_ONCE(strata_heat_enabled) &&
-	       !list_empty(&(target ?: root_mem_cgroup)->css.children);
+	       strata_has_children(target ?: root_mem_cgroup);
 }
 
 /* Returns false to leave the domain to the stock loop. */

@@ -15,7 +15,10 @@
 
 /* A small cgroup is not made to save up for a whole batch: a grant is under 1% of it. */
 #define GRANT_DIVISOR	128
-/* Calls between grants, at most. A hot cgroup is sampled by its grants. */
+/*
+ * Calls between grants, at most. A hot cgroup is sampled by its grants. From 8
+ * to 32, its reads do not move.
+ */
 #define MAX_WAIT	16
 
 /* At DEF_PRIORITY, one more than this, the classic LRU would not stop at its goal. */
@@ -54,6 +57,24 @@ unsigned long strata_budget_grant(long *credit, unsigned long size, unsigned int
 unsigned int strata_budget_shift(unsigned long size, unsigned long nr_pages)
 {
 	return clamp(ilog2(size / (2 * nr_pages) + 1), STRATA_URGENT_PRIORITY + 1, MAX_STEP_SHIFT);
+}
+
+/*
+ * The part of @goal for a weight of @own, among weights of up to @most that add
+ * up to @total. The heaviest gives at least a batch, so that each round makes
+ * progress. Parts are whole batches, since a large folio cannot be split, and
+ * @dice, from 0 to 255, decides the rounding.
+ */
+unsigned long strata_budget_part(unsigned long goal, unsigned long own, unsigned long most,
+				 unsigned long total, unsigned int dice)
+{
+	unsigned long parts;
+
+	if (!total)
+		return max(goal, STRATA_BATCH);
+	/* In 256ths of a batch. The one on top samples a node whose weight is out of date. */
+	parts = max((own << 8) / most, (own << 8) / total * (goal / STRATA_BATCH)) + 1;
+	return ((parts + dice) >> 8) * STRATA_BATCH;
 }
 
 /* A large folio is scanned whole, and the next grants pay for the excess. */

@@ -20,6 +20,8 @@ unsigned long strata_budget_above_guarantee(unsigned long size, unsigned long us
 					    unsigned long guarantee);
 unsigned long strata_budget_grant(long *credit, unsigned long size, unsigned int shift);
 unsigned int strata_budget_shift(unsigned long size, unsigned long nr_pages);
+unsigned long strata_budget_part(unsigned long goal, unsigned long own, unsigned long most,
+				 unsigned long total, unsigned int dice);
 void strata_budget_overspend(long *credit, unsigned long nr_pages);
 
 #endif /* _STRATA_POLICY_BUDGET_H */

@@ -8,12 +8,15 @@
 
 #include "feedback.h"
 
-/* A tier stops earning promotion at under a quarter of tier 0's rate. */
+/*
+ * A tier earns no promotion at under a quarter of tier 0's rate. From 2 to 8,
+ * the traces do not move.
+ */
 #define TIER_BAR_DIVISOR	4
 /* Or below this rate, at which its refaults cost less than its evictions: see BASE_COST. */
 #define DEAD_TIER_RATE		(STRATA_RATE_ONE / 32)
-/* The fewest samples in which a tier at that rate shows two refaults. */
-#define MIN_TIER_SAMPLES	(2 * STRATA_RATE_ONE / DEAD_TIER_RATE)
+/* Two readahead windows, so that one stray read is not evidence. */
+#define MIN_TIER_REFAULTS	64UL
 
 unsigned long strata_rate_samples(const struct strata_rate *rate)
 {
@@ -26,6 +29,12 @@ unsigned long strata_rate_value(const struct strata_rate *rate)
 	unsigned long refaulted = rate->present.refaulted + rate->past.refaulted;
 
 	return evicted ? min(refaulted, evicted) * STRATA_RATE_ONE / evicted : 0;
+}
+
+/* Whether there have been evictions, and next to none of them were regretted. */
+bool strata_rate_is_negligible(const struct strata_rate *rate)
+{
+	return strata_rate_samples(rate) && strata_rate_value(rate) < DEAD_TIER_RATE;
 }
 
 /*
@@ -48,28 +57,28 @@ void strata_rate_age(struct strata_rate *rate, unsigned long min_samples)
 	rate->present = (struct strata_term) {};
 }
 
-/*
- * A working set that has just arrived has no refaults to show yet. So judge a
- * tier only when it has promoted enough to replace its type twice over.
- */
+/* A tier's rate is remembered for as long as its samples take to replace its type twice over. */
 unsigned long strata_tier_min_samples(unsigned long size)
 {
-	return max(2 * size / STRATA_TIER_SAMPLING, MIN_TIER_SAMPLES);
+	return max(2 * size / STRATA_TIER_SAMPLING, MIN_TIER_REFAULTS);
 }
 
 /*
- * Reuse on probation earns promotion unless the tier has proved it empty, as
- * when a file is read twice and then never again. Returns a bit for each tier.
+ * Beyond what the protected queue takes on trust, a tier earns promotion by
+ * coming back: a file that is read twice and then never again earns none. What
+ * one tier earns, those above it have too. Returns a bit for each tier.
  */
-unsigned int strata_promoted_tiers(const struct strata_rate *tiers, unsigned long size)
+unsigned int strata_promoted_tiers(const struct strata_rate *tiers)
 {
 	unsigned long bar = max(strata_rate_value(&tiers[0]) / TIER_BAR_DIVISOR, DEAD_TIER_RATE);
-	unsigned int tier, mask = 0;
+	unsigned int tier;
 
 	for (tier = 1; tier < STRATA_NR_TIERS; tier++) {
-		if (strata_rate_samples(&tiers[tier]) < strata_tier_min_samples(size) ||
-		    strata_rate_value(&tiers[tier]) >= bar)
-			mask |= 1U << tier;
+		const struct strata_rate *rate = &tiers[tier];
+
+		if (rate->present.refaulted + rate->past.refaulted >= MIN_TIER_REFAULTS &&
+		    strata_rate_value(rate) >= bar)
+			break;
 	}
-	return mask;
+	return STRATA_ALL_TIERS >> tier << tier;
 }

@@ -15,6 +15,10 @@
  * It may come as a read(), as an accessed bit or as PG_referenced set by the
  * folio's creator. An accessed bit may be found just before the folio reaches
  * the tail, which is too soon to expect another: hence the second look.
+ *
+ * PG_workingset marks a folio that has shown reuse: by promotion, by renewal, or
+ * by a fifth access. That is where MGLRU draws the line too, so that no set that
+ * it would keep from a stream is left to a tier's feedback here.
  */
 #ifndef _STRATA_POLICY_USE_H
 #define _STRATA_POLICY_USE_H
@@ -24,6 +28,8 @@
 /* All that the two bits of LRU_REFS_MASK hold. */
 #define STRATA_MAX_COUNT	3
 #define STRATA_NR_TIERS		(STRATA_MAX_COUNT + 1)
+/* A bit for each tier but 0, which is no reuse at all. */
+#define STRATA_ALL_TIERS	((1U << STRATA_NR_TIERS) - 2)
 
 struct strata_use {
 	unsigned int count;
@@ -53,17 +59,29 @@ enum strata_verdict {
 	STRATA_NR_VERDICTS
 };
 
+static inline bool strata_verdict_protects(enum strata_verdict verdict)
+{
+	return verdict == STRATA_PROMOTE || verdict == STRATA_FILL;
+}
+
+static inline bool strata_verdict_shows_reuse(enum strata_verdict verdict)
+{
+	return verdict == STRATA_PROMOTE || verdict == STRATA_RENEW;
+}
+
 /**
  * struct strata_visit - the circumstances of a visit to a queue's tail
  * @protected: the queue is the protected one
  * @mapped: the folio is in a page table
- * @room: the protected queue is below its share
+ * @workingset: it has PG_workingset
+ * @room: the folio may fill room in the protected queue
  * @urgent: past use is no reason to stay; only use since the last visit is
  * @tiers: a bit for each tier that earns promotion
  */
 struct strata_visit {
 	bool protected;
 	bool mapped;
+	bool workingset;
 	bool room;
 	bool urgent;
 	unsigned int tiers;
@@ -72,6 +90,14 @@ struct strata_visit {
 static inline bool strata_use_is_reused(struct strata_use use)
 {
 	return use.count && use.used;
+}
+
+static inline bool strata_use_earns_promotion(struct strata_use use,
+					      const struct strata_visit *visit)
+{
+	return strata_use_is_reused(use) &&
+	       (visit->mapped || (visit->tiers & (1U << use.count)) ||
+		(visit->workingset && use.count == STRATA_MAX_COUNT));
 }
 
 /* This and the next two are for a folio that is not in the protected queue. */
@@ -139,7 +165,7 @@ static inline enum strata_verdict strata_use_visit(struct strata_use *use,
 		return STRATA_EVICT;
 	}
 
-	if (use->used && (visit->mapped || (visit->tiers & (1U << use->count)))) {
+	if (strata_use_earns_promotion(*use, visit)) {
 		*use = STRATA_USED_ONCE;
 		return STRATA_PROMOTE;
 	}

@@ -13,7 +13,7 @@
  * their hottest files. It is safe to believe such a mapping's accessed bits,
  * because the one that the fault leaves earns nothing.
  */
-bool strata_vma_shows_reuse(struct vm_area_struct *vma)
+bool strata_vma_shows_reuse(const struct vm_area_struct *vma)
 {
 	return !(vma->vm_flags & VM_SEQ_READ) &&
 	       !(vma->vm_file && (vma->vm_file->f_mode & FMODE_NOREUSE));

@@ -15,7 +15,10 @@
 /* Folios moved under one lru_lock. They wait on a reclaimer's stack, in two cache lines. */
 #define STRATA_SORT_BATCH	16
 
-/* A walk of rmap costs about as much as reading this many entries in a row. */
+/*
+ * A walk of rmap costs about as much as reading this many entries in a row.
+ * From 16 to 64, a mapped zipf's reads and time move by under 0.5%.
+ */
 #define STRATA_ENTRIES_PER_RMAP	32
 
 /**

@@ -2,7 +2,7 @@
 #ifndef _STRATA_POLICY_HEAT_H
 #define _STRATA_POLICY_HEAT_H
 
-#include "feedback.h"
+#include "../feedback.h"
 
 /* Counts are kept in fractions of a page, so that small ones decay too. */
 #define STRATA_HEAT_SHIFT	8
@@ -20,6 +20,7 @@ enum strata_level { STRATA_COLD = -1, STRATA_WARM, STRATA_HOT };
  * @grown: the pages that it has gained lately
  * @size: its size at the last update
  * @level: what that makes it, among its neighbours
+ * @inserted: the pages that it has inserted, halved at each update
  */
 struct strata_heat {
 	unsigned long evicted;
@@ -27,6 +28,7 @@ struct strata_heat {
 	unsigned long grown;
 	unsigned long size;
 	enum strata_level level;
+	unsigned int inserted;
 };
 
 /**
@@ -34,6 +36,7 @@ struct strata_heat {
  * @nr_cgroups: all of them, empty or not
  * @size: their pages that are open to a scan
  * @weighted_size: the same, with each level's weight
+ * @passing: the cache among them that belongs to cgroups that are not idle
  * @granted: the pages that the sweep set out to scan
  * @evicted: the sum of their heat's
  * @refaulted: likewise
@@ -43,6 +46,7 @@ struct strata_totals {
 	unsigned long nr_cgroups;
 	unsigned long size;
 	unsigned long weighted_size;
+	unsigned long passing;
 	unsigned long granted;
 	unsigned long evicted;
 	unsigned long refaulted;
@@ -56,6 +60,7 @@ struct strata_totals {
  * @size: its pages that are open to a scan
  * @pressure: the share of them that one sweep scans
  * @cold_shift: a cold cgroup gives up size >> this in a sweep; may be negative
+ * @streaming: enough cache is passing through, and not coming back, to pay for all
  */
 struct strata_summary {
 	unsigned long rate;
@@ -63,21 +68,24 @@ struct strata_summary {
 	unsigned long size;
 	unsigned long pressure;
 	int cold_shift;
+	bool streaming;
 };
 
 /* The usual pressure. A new cgroup is warm, so this shift has it give up a 64th too. */
 #define STRATA_FIRST_SUMMARY \
-	((struct strata_summary) { .pressure = STRATA_PRESSURE_ONE / 64, .cold_shift = 1 })
+	((struct strata_summary) { .pressure = STRATA_PRESSURE_ONE / 64, .cold_shift = 1, \
+				   .streaming = true })
 
 void strata_heat_update(struct strata_heat *heat, unsigned long evicted, unsigned long refaulted,
 			unsigned long size, const struct strata_summary *summary);
+bool strata_heat_is_idle(const struct strata_heat *heat);
 unsigned long strata_heat_rate(const struct strata_heat *heat);
 enum strata_level strata_heat_level(const struct strata_heat *heat, unsigned long size,
 				    unsigned long domain_rate);
 unsigned int strata_turn_shift(enum strata_level level, const struct strata_summary *summary,
 			       unsigned int nr_failures);
 void strata_totals_add(struct strata_totals *totals, const struct strata_heat *heat,
-		       unsigned long size, unsigned long granted);
+		       unsigned long size, unsigned long cache, unsigned long granted);
 struct strata_summary strata_summarize(const struct strata_totals *totals);
 
 #endif /* _STRATA_POLICY_HEAT_H */

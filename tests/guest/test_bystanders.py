@@ -1,0 +1,96 @@
+"""What reclaim does to those who did not ask for it: other disks, other nodes, and the caller."""
+
+from pathlib import Path
+
+import pytest
+
+from strata.machine import qemu
+from strata.system.engines import Engine
+from tests.guest.harness import STOCK
+
+MIB = 2**20
+
+
+@pytest.mark.hooks
+def test_dirty_folios_wake_only_their_own_disks_flusher(guest):
+    figures = guest("""
+        make_disk busy $((48 * MiB)) $(latency 1000); make_disk other $((8 * MiB))
+        exec 4</dev/other; dd if=/dev/zero of=/dev/other bs=4k count=64
+        make_cgroup a 8M; inside a dd if=/dev/zero of=/dev/busy bs=64k count=512
+        report woken $(counter flusher_wakeups)
+        report written $(awk '{ print $7 }' /sys/block/other/stat)
+    """)
+    assert figures["woken"] > 0
+    assert figures["written"] == 0
+
+
+@pytest.mark.hooks
+def test_a_charge_does_not_empty_the_fast_tier(guest):
+    figures = guest(
+        """
+        echo 1 >/sys/kernel/mm/numa/demotion_enabled
+        plain_disk data 64; exec 4</dev/data; make_cgroup a 48M
+        inside a workset open /dev/data 64M touch 0 49M; sleep 3
+        report fast $(awk -F'[ =]' '$1 == "file" { print $3 }' $CGROUPS/a/memory.numa_stat)
+        """,
+        memory_bytes=384 * MIB,
+        qemu_arguments=qemu.two_tiers((192, 192)),
+    )
+    assert 36 * MIB < figures["fast"] < 48 * MIB
+
+
+# The heap is all in use when it first meets the limit.
+FIRST_STALL = """
+    make_zram $((16 * MiB)); make_cgroup a {mib}M
+    laps=$(for at in $(seq 0 128 4000); do echo touch ${{at}}K 128K lap lap; done)
+    inside a workset anon {mib}M touch 0 $(({mib} - 2))M anon 4M lap start $laps >/run/laps
+    report stall $(sort -n -k 2 /run/laps | awk 'END {{ print $2 }}')
+"""
+
+
+@pytest.mark.slow
+def test_a_direct_reclaimers_wait_follows_its_goal_and_not_the_cgroups_size(guest):
+    small, large = (guest(FIRST_STALL.format(mib=mib))["stall"] for mib in (64, 256))
+    stock = [guest(FIRST_STALL.format(mib=256), engine=each)["stall"] for each in STOCK]
+    assert large < 2 * small
+    assert large <= 1.5 * min(stock)
+
+
+@pytest.mark.slow
+def test_a_crowd_of_reclaimers_waits_for_isolated_folios_and_is_not_killed(guest):
+    figures = guest(
+        """
+        make_slow_disk slow $((64 * MiB)) 10 $(latency 5000); make_cgroup a 4M
+        for n in $(seq 0 7); do
+            inside a dd if=/dev/zero of=/dev/slow bs=256k count=8 seek=$((n * 8)) 2>&1 &
+        done
+        wait; report stalls $(counter isolation_stalls)
+        """,
+        cgroup_version=1,
+    )
+    assert figures["stalls"] > 0
+
+
+@pytest.mark.slow
+def test_thrashing_shows_in_psi_as_under_the_stock_engines(guest):
+    script = """
+        make_disk data $((12 * MiB)) $(latency 100); readahead data 0; make_cgroup a 8M
+        inside a workset map /dev/data 12M random 25000 sh 'stalled=$(sed -n "s/some.*total=//p" \
+            $CGROUPS/a/memory.pressure); report share $((stalled / $(pages_read)))'
+    """
+    ours, *stock = (guest(script, engine=each)["share"] for each in (Engine.STRATA, *STOCK))
+    assert ours >= 0.95 * max(stock) > 10
+
+
+@pytest.mark.slow
+def test_healthy_reclaim_is_no_failure_to_vmpressure(guest, compiled):
+    script = """
+        plain_disk data 17; make_cgroup a 16M; exec 4</dev/data
+        report medium $(inside a /job/listener $CGROUPS/a 'workset map /dev/data 17M random 80000')
+    """
+    files = {"listener": compiled(Path(__file__).with_name("pressure_listener.c"))}
+    ours, *stock = (
+        guest(script, engine=each, files=files, cgroup_version=1)["medium"]
+        for each in (Engine.STRATA, *STOCK)
+    )
+    assert ours <= max(stock)

@@ -1,0 +1,75 @@
+"""The rule behind each case of the `ordinary` workload, at half of its size.
+
+Where the least that any engine could read is known, the bound is on that.
+"""
+
+import pytest
+
+from tests.guest.harness import STOCK, slow
+
+# Pages in a 64th of the limit.
+UNIT = 128
+
+
+@pytest.fixture
+def case(workload):
+    return lambda name, *engine: workload(f"ordinary:case={name},limit=32M", *engine)
+
+
+@pytest.mark.parametrize("name", [slow("log-near"), "log-far"])
+@pytest.mark.hooks
+def test_a_log_waits_in_memory_for_its_consumer(case, name):
+    assert case(name).pages_read < 0.02 * 400 * UNIT
+
+
+@pytest.mark.slow
+def test_a_ring_that_is_never_read_leaves_the_database_alone(case):
+    assert case("journal").pages_read < 0.02 * 44 * UNIT
+
+
+def test_a_stream_with_two_readers_leaves_a_hot_set_alone(case):
+    assert case("follower").extra["pages lost"] < 0.02 * 40 * UNIT
+
+
+@pytest.mark.slow
+def test_trust_in_an_old_phase_is_withdrawn_after_one_loss(case):
+    # What does not fit beside the half that the first program's set is given, and some readahead.
+    assert case("phases").pages_read < (5 * 44 + (44 - 32) + 2) * UNIT
+
+
+@pytest.mark.parametrize(("name", "units"), [("twice-large", 440), slow("twice-small", 480)])
+def test_a_file_is_still_there_for_its_second_read(case, name, units):
+    assert case(name).pages_read <= 1.05 * units * UNIT
+
+
+@pytest.mark.slow
+def test_the_latest_records_are_kept(case):
+    assert case("latest").pages_read <= 1.05 * min(case("latest", e).pages_read for e in STOCK)
+
+
+def test_a_stream_does_not_count_as_working_set(case):
+    assert case("stream").extra["working set MiB"] <= 0.1 * 32
+
+
+@pytest.mark.hooks
+def test_a_cgroup_at_its_limit_gives_up_stale_cache_on_another_node(case):
+    # Either stock engine reads over 1.4 times the set.
+    assert case("two-nodes").pages_read < 1.3 * 120 * UNIT
+
+
+def test_a_pause_beside_a_stream_costs_a_cgroup_nothing(case):
+    assert case("idle-sibling").extra["pages lost"] < 0.02 * 16 * UNIT
+
+
+@pytest.mark.slow
+def test_a_mapped_stream_leaves_the_heap_alone(case):
+    stock = min(case("mapped-stream", engine).pages_swapped_in for engine in STOCK)
+    assert case("mapped-stream").pages_swapped_in <= stock + 0.02 * 100 * UNIT
+
+
+@pytest.mark.slow
+def test_a_slow_disk_does_not_hold_up_a_reader_of_another(case):
+    ours, *stock = (case("slow-stick", *engine).extra for engine in ((), *zip(STOCK)))
+    assert ours["elapsed us"] <= 1.2 * min(theirs["elapsed us"] for theirs in stock)
+    # A wait for writeback would be 100 ms.
+    assert ours["longest wait ms"] < 2 * min(theirs["longest wait ms"] for theirs in stock)
