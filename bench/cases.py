@@ -1,5 +1,7 @@
 """What is measured, by the name that a table gives it. TRACES stands for the traces' folder."""
 
+from strata import workloads
+
 Cases = dict[str, str]
 
 # The disk's delay is three quarters of a run's time on the host. A pause for each access keeps
@@ -51,6 +53,36 @@ VARIANTS = _with(
     },
     _NO_DELAY,
 )
+
+# No constant in the engine was chosen with these in view. Keep it so.
+UNTUNED = _with(
+    {
+        **{
+            name: _lirs(name, block)
+            for name, block in (
+                ("2_pools", 2),
+                ("cpp", 16),
+                ("cs", 16),
+                ("multi1", 8),
+                ("multi3", 4),
+            )
+        },
+        **{
+            name: f"trace:file=TRACES/{name}.trace.xz,format=u32be,{part}"
+            for name, part in (
+                ("web07", "block=2"),
+                ("web12", "block=2"),
+                ("orm-night", "first=500000"),
+            )
+        },
+    },
+    _NO_DELAY,
+)
+
+ORDINARY = {
+    name: f"ordinary:case={name}"
+    for name in workloads.load_all()["ordinary"].parameters["case"].choices
+}
 
 APPLICATIONS = {
     "mongodb": "mongodb",

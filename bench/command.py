@@ -45,7 +45,7 @@ def main(traces: Path | None, out: Path, sections: tuple[str, ...]) -> None:
     if skipped:
         click.echo(
             f"Skipped, and left as they were: {', '.join(skipped)}."
-            " They need the published traces; name their folder with TRACES=."
+            " They need published traces; name a folder that has them all with TRACES=."
         )
 
 

@@ -22,7 +22,7 @@ ENGINES = ("strata", *STOCK)
 
 
 class NoTracesError(Exception):
-    """A table needs the published traces. It is skipped whole, or its mean would lack them."""
+    """A table lacks a published trace. It is skipped whole, or its mean would leave that out."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,8 @@ class Lab:
     def _run(
         self, folder: str, requests: Sequence[str], engines: Sequence[str], options: Sequence[str]
     ) -> list[Result]:
-        if self.traces is None and any("TRACES" in request for request in requests):
+        files = re.findall(r"TRACES/([^,\s]+)", " ".join(requests))
+        if not all(self.traces and (self.traces / file).exists() for file in files):
             raise NoTracesError
         command = [sys.executable, "-m", "strata", "compare", "--json"]
         command += [f"--out={self.folder(folder)}", *(f"--engine={name}" for name in engines)]

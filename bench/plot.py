@@ -21,6 +21,7 @@ def svg(summary: Summary) -> str:
         title: [each for each in families if each.ratios]
         for title, families in summary.panels().items()
     }
+    panels = {title: families for title, families in panels.items() if families}
     heights = [len(families) for families in panels.values()]
     figure = Figure(figsize=(10, 1.6 + 0.24 * sum(heights)), layout="constrained")
     column = figure.subplots(len(panels), sharex=True, height_ratios=heights)

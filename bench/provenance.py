@@ -2,7 +2,7 @@
 
 import re
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from strata.system.errors import StrataError
@@ -27,11 +27,17 @@ def stamp(commits: Iterable[str], releases: Iterable[str]) -> str:
     return f"Measured at {noun} {_listed(names)} on Linux {kernels}."
 
 
-def joint_stamp(blocks: Iterable[str]) -> str:
+def joint_stamp(blocks: Sequence[str]) -> str:
     """For what is drawn from these blocks, each of which ends with its stamp."""
-    stamps = " ".join(block.rpartition("\n\n")[2] for block in blocks)
-    commits = re.findall(rf"`([0-9a-f]{{7,}}(?:{DIRTY})?)`", stamps)
-    return stamp(commits, re.findall(r"\d+\.\d+[\w.+-]*\w", stamps))
+    return stamp(commits_of(blocks), re.findall(r"\d+\.\d+[\w.+-]*\w", _stamps(blocks)))
+
+
+def commits_of(blocks: Sequence[str]) -> list[str]:
+    return re.findall(rf"`([0-9a-f]{{7,}}(?:{DIRTY})?)`", _stamps(blocks))
+
+
+def _stamps(blocks: Sequence[str]) -> str:
+    return " ".join(block.rpartition("\n\n")[2] for block in blocks)
 
 
 def _listed(words: list[str]) -> str:

@@ -16,6 +16,8 @@ class Family:
     ratios: dict[str, float]
     mean: float
     higher_is_better: bool = False
+    # Where its table was measured.
+    commits: str = ""
 
     def ends(self) -> tuple[str, str]:
         """The names of its best case and its worst."""
@@ -28,6 +30,7 @@ class Family:
 
 @dataclass(frozen=True)
 class Summary:
+    time: list[Family]
     misses: list[Family]
     throughput: list[Family]
     stamp: str
@@ -38,6 +41,7 @@ class Summary:
 
     def panels(self) -> dict[str, list[Family]]:
         return {
+            "Time (lower is better)": self.time,
             "Misses (lower is better)": self.misses,
             "Throughput (higher is better)": self.throughput,
         }
@@ -50,8 +54,11 @@ def read(blocks: Mapping[str, str]) -> Summary:
         if tables.WORST not in blocks[block]:
             return Family(title, {}, math.nan)
         used.append(blocks[block])
-        return _family(title, document.first_table(blocks[block])[heading], higher)
+        family = _family(title, document.first_table(blocks[block])[heading], higher)
+        commits = ", ".join(f"`{each}`" for each in provenance.commits_of([blocks[block]]))
+        return replace(family, commits=commits)
 
+    time = [column(f"Ordinary work, {len(cases.ORDINARY)} cases", "ordinary", "Time ratio")]
     nine = column("Nine traces by `read()`, in 64 MiB", "traces")
     mapped = [column(heading, "mapped", heading) for heading in cases.MAPPED]
     misses = [
@@ -61,6 +68,7 @@ def read(blocks: Mapping[str, str]) -> Summary:
         *(column(f"The nine, with {heading}", "sizes", heading) for heading in cases.SIZES),
         column("The nine, on Linux 6.12", "lts"),
         column("Seven variants of them", "variants"),
+        column("Eight published traces that it was not tuned on", "untuned"),
         _joined("Four patterns, mapped or anonymous", mapped),
         column("Four patterns, in 1.5 GiB", "large"),
         column(f"A hot tenant beside streams, {len(cases.HOT_TENANT)} settings", "hot_tenant"),
@@ -69,7 +77,7 @@ def read(blocks: Mapping[str, str]) -> Summary:
     throughput = [
         column("Ten application loads", "applications", "Ops/s ratio", higher=True),
     ]
-    return Summary(misses, throughput, provenance.joint_stamp(used))
+    return Summary(time, misses, throughput, provenance.joint_stamp(used))
 
 
 def _family(title: str, cells: Mapping[str, str], higher_is_better: bool) -> Family:
@@ -89,15 +97,16 @@ def _part(title: str, whole: Family, leaving: Iterable[str]) -> Family:
 def _joined(title: str, columns: list[Family]) -> Family:
     """The columns are of one table, so their means weigh the same."""
     ratios = {f"{name}, {each.title}": r for each in columns for name, r in each.ratios.items()}
-    return Family(title, ratios, geometric_mean(each.mean for each in columns))
+    mean = geometric_mean(each.mean for each in columns)
+    return Family(title, ratios, mean, commits=columns[0].commits)
 
 
 def _table(title: str, families: list[Family]) -> str:
     rows = []
     for family in families:
         if not family.ratios:
-            rows.append([family.title, "not measured in full", "", ""])
+            rows.append([family.title, "not measured in full", "", "", ""])
             continue
         best, worst = map(family.label, family.ends())
-        rows.append([family.title, f"**{family.mean:.2f}**", worst, best])
-    return tables.markdown([title, "Mean", tables.WORST, "Best case"], rows, labels=4)
+        rows.append([family.title, f"**{family.mean:.2f}**", worst, best, family.commits])
+    return tables.markdown([title, "Mean", tables.WORST, "Best case", "Commit"], rows, labels=5)

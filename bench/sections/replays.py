@@ -51,6 +51,10 @@ def variants(lab: Lab) -> str:
     return tables.against_stock("Case", lab.compare("variants", cases.VARIANTS), misses)
 
 
+def untuned(lab: Lab) -> str:
+    return tables.against_stock("Case", lab.compare("untuned", cases.UNTUNED), misses)
+
+
 def lts(lab: Lab) -> str:
     measured = lab.compare("lts", cases.NINE, linux="6.12")
     return tables.against_stock("Case", measured, misses)

@@ -17,6 +17,8 @@ BLOCKS = document.blocks(document.ROOT / document.PAGE)
 PAGES = (document.PAGE, document.README, document.PLOT)
 # The cases of each table that has a mean.
 AVERAGED = {
+    "ordinary": cases.ORDINARY,
+    "untuned": cases.UNTUNED,
     "traces": cases.NINE,
     "sizes": cases.NINE,
     "lts": cases.NINE,
@@ -107,6 +109,9 @@ class Checkout:
             (root / folder).mkdir(parents=True)
         for page in PAGES:
             shutil.copy(document.ROOT / page, root / page)
+        for request in (*cases.NINE.values(), *cases.UNTUNED.values()):
+            for file in re.findall(r"TRACES/([^,]+)", request):
+                (root / file).touch()
         git(root, "init")
         self.first = commit(root, "kernel/engine.c", "one")
 
@@ -130,7 +135,7 @@ class Checkout:
             for seed in range(1, int(*values("runs") or [1]) + 1):
                 for engine in values("engine"):
                     pages = 500 + 100 * at + 200 * seed if engine == "strata" else 1000
-                    extra = dict.fromkeys(["hot pages", "instructions a page"], pages)
+                    extra = dict.fromkeys(["hot pages", "instructions a page", "elapsed us"], pages)
                     given = {"case": request, "seed": seed, "kernel": "9.9.9", "extra": extra}
                     runs.append(result(engine, pages, 2000 - pages, **given).model_dump())
         return json.dumps(runs)
@@ -151,6 +156,14 @@ def test_a_generated_mean_is_of_every_case_and_has_its_worst(checkout, name):
     block = checkout.blocks()[name]
     check_feet(block, AVERAGED[name])
     assert block.endswith(f"\n\nMeasured at commit `{checkout.first}` on Linux 9.9.9.")
+
+
+def test_a_table_with_one_trace_missing_is_skipped_whole(checkout):
+    (checkout.root / "cs.trace.gz").unlink()
+    before = checkout.blocks()["untuned"]
+    said = checkout.make_results(f"--traces={checkout.root}", "untuned", "traces").output
+    assert "left as they were: untuned." in said
+    assert checkout.blocks()["untuned"] == before
 
 
 def test_a_case_without_a_ratio_is_not_passed_over():
