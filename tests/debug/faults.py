@@ -42,7 +42,7 @@ FAULTS = {
         "if (ARMED && size < 8192) size = size * 5 / 2; RIGHT",
     ),
     "slab pressed harder": Edit(
-        "set_budget(&plan, size);",
+        "set_budget(&plan, weigh_types(&plan));",
         "void strata_member_shrink_slab(const struct strata_request *, struct lruvec *, int);"
         "if (ARMED) strata_member_shrink_slab(req, req->lruvec, req->priority / 3); RIGHT",
     ),

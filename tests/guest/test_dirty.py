@@ -40,6 +40,16 @@ def test_reclaim_waits_for_a_slow_disk_and_does_not_spin(guest):
     assert scans < 4, f"{scans:.1f} scans for each page"
 
 
+def test_a_writer_under_its_parents_limit_waits_and_does_not_spin(guest):
+    figures = guest(f"""{SLOW_DISK}
+        make_cgroup pod 12M; make_cgroup pod/a
+        inside pod/a dd if=/dev/zero of=/dev/slow bs=1M count=40
+        report scanned $(field /proc/vmstat pgscan_file)
+        report stolen $(field /proc/vmstat pgsteal_file)
+    """)
+    assert figures["scanned"] / figures["stolen"] < 5
+
+
 def test_a_locked_folio_on_probation_does_not_hide_the_rest(guest):
     # Each large folio fills probation while its writer holds it and allocates buffer heads.
     figures = guest(

@@ -7,9 +7,6 @@
 /* Each priority above this one has been tried, and both types now pay alike. */
 #define LAST_PRIORITY	0
 
-/* Half way down the priorities, the nodes that should pay have shown that they cannot. */
-#define LAST_CHOOSY_PRIORITY	(DEF_PRIORITY / 2)
-
 /* What @req's target has on node @nid, scaled down by how much of that comes back. */
 static unsigned long node_weight(const struct strata_request *req, int nid)
 {
@@ -69,7 +66,7 @@ static unsigned long goal_on_node(const struct strata_request *req)
 unsigned long strata_goal(const struct strata_request *req)
 {
 	if (req->target && num_node_state(N_MEMORY) > 1 && !req->full_walk &&
-	    req->priority >= LAST_CHOOSY_PRIORITY)
+	    req->priority >= STRATA_LAST_CHOOSY_PRIORITY)
 		return goal_on_node(req);
 	/*
 	 * These walks start at the same cgroup each time, and go on to the last.

@@ -21,8 +21,8 @@
 /*
  * Where everything has been used since the last visit, finding an idle folio
  * takes a whole lap. So once a direct reclaimer has spent this many times its
- * goal, the tail goes whatever its use. That holds its wait to about as many
- * times the usual, and costs a set that is all in use at most 3% of its pages.
+ * goal, the tail goes whatever its use. That bounds its wait whatever the
+ * lruvec's size, and costs a set that is all in use at most 3% of its pages.
  */
 #define MAX_EFFORT		32
 
@@ -32,8 +32,7 @@
  * @quota: what is asked of the lruvec
  * @last_seq: the youngest generation to take from, or ULONG_MAX
  * @urgent: see struct strata_visit
- * @failed: each type's last batch freed nothing, and reclaim is about to fail
- * @other: the queue that each type's last batch visited less
+ * @first: for each type, see struct strata_batch
  * @goal: the pages still to reclaim
  * @budget: the pages still to scan
  * @patience: the budget that may still be spent before eviction is forced
@@ -46,8 +45,7 @@ struct plan {
 	const struct strata_quota *quota;
 	unsigned long last_seq;
 	bool urgent;
-	bool failed[STRATA_NR_TYPES];
-	enum strata_class other[STRATA_NR_TYPES];
+	enum strata_class first[STRATA_NR_TYPES];
 	long goal;
 	long budget;
 	long patience;
@@ -96,6 +94,11 @@ static bool has_work(const struct plan *plan)
 	       (plan->weighed[STRATA_ANON] || plan->weighed[STRATA_FILE]);
 }
 
+static enum strata_class less_visited(const struct strata_batch *batch)
+{
+	return batch->out.refilled > batch->visited / 2 ? STRATA_PROBATION : STRATA_PROTECTED;
+}
+
 static void charge(struct plan *plan, const struct strata_batch *batch)
 {
 	struct strata_state *state = strata_state(plan->req->lruvec);
@@ -113,14 +116,24 @@ static void charge(struct plan *plan, const struct strata_batch *batch)
 	plan->progress.reclaimed += out->reclaimed;
 
 	/* Before reclaim fails, one queue's stuck folios must not hide the other queue. */
-	plan->failed[out->type] = plan->urgent && !out->reclaimed;
-	plan->other[out->type] = out->refilled > batch->visited / 2 ? STRATA_PROBATION :
-								      STRATA_PROTECTED;
+	if (plan->urgent)
+		plan->first[out->type] = out->reclaimed ? STRATA_BY_SHARE : less_visited(batch);
 
 	/* Only a type with nothing left to visit gives way, not one that isolated nothing. */
 	plan->visits[out->type] -= batch->visited + out->skipped;
 	if (plan->visits[out->type] <= 0 || !(batch->visited + out->skipped))
 		plan->weighed[out->type] = 0;
+}
+
+/* Wait for the disk, or else give up on the type. Returns true after a wait. */
+static bool get_unstuck(struct plan *plan, const struct strata_batch *batch)
+{
+	if (strata_wait_for_writeback(batch))
+		return true;
+	/* The other type may still have something to give. */
+	plan->weighed[batch->out.type] = 0;
+	plan->progress.stuck = true;
+	return false;
 }
 
 /* Returns true if the batch ended in a wait for the disk. */
@@ -132,9 +145,9 @@ static bool run_batch(struct plan *plan)
 		.req = plan->req,
 		.last_seq = plan->last_seq,
 		.urgent = plan->urgent,
-		.forced = plan->patience <= 0 && !plan->failed[type],
+		.forced = plan->patience <= 0 && plan->first[type] != STRATA_PROTECTED,
 		.probation_only = plan->quota->probation_only,
-		.first = plan->failed[type] ? plan->other[type] : STRATA_BY_SHARE,
+		.first = plan->first[type],
 		.folios = LIST_HEAD_INIT(batch.folios),
 		.victims = LIST_HEAD_INIT(batch.victims),
 		.out.type = type,
@@ -147,14 +160,7 @@ static bool run_batch(struct plan *plan)
 	strata_evict(&batch);
 	charge(plan, &batch);
 	cond_resched_tasks_rcu_qs();
-	if (!strata_is_stuck_on_writeback(&batch))
-		return false;
-	if (strata_wait_for_writeback(&batch))
-		return true;
-	/* The other type may still have something to give. */
-	plan->weighed[type] = 0;
-	plan->progress.stuck = true;
-	return false;
+	return strata_is_stuck_on_writeback(&batch) && get_unstuck(plan, &batch);
 }
 
 static void age_if_due(const struct strata_request *req)
@@ -186,19 +192,13 @@ static void set_budget(struct plan *plan, unsigned long size)
 		plan->goal = min_t(long, plan->goal, quota->usage - quota->guarantee);
 }
 
-/* Nobody waits for kswapd or for proactive reclaim, so they may take as long as it takes. */
-static void set_patience(struct plan *plan, unsigned long size)
+/* Each round's budget is twice the last, so a limit on one call also limits their sum. */
+static long patience_of(const struct strata_request *req, const struct strata_quota *quota)
 {
-	const struct strata_request *req = plan->req;
-	unsigned long wasted = plan->quota->wasted;
-
-	plan->patience = LONG_MAX;
+	/* Nobody waits for these, so they may take as long as it takes. */
 	if (current_is_kswapd() || req->proactive)
-		return;
-	/* The earlier rounds' budgets were each half of the next. */
-	if (plan->quota->shift == req->priority)
-		wasted += (size >> req->priority) - (size >> DEF_PRIORITY);
-	plan->patience = MAX_EFFORT * max(req->nr_to_reclaim, STRATA_BATCH) - wasted;
+		return LONG_MAX;
+	return MAX_EFFORT * max(req->nr_to_reclaim, STRATA_BATCH) - quota->wasted;
 }
 
 static void carry_debt(struct strata_state *state, unsigned long nr_pages)
@@ -216,19 +216,18 @@ struct strata_progress strata_reclaim(const struct strata_request *req,
 		.req = req,
 		.quota = quota,
 		.last_seq = ULONG_MAX,
+		.first = { STRATA_BY_SHARE, STRATA_BY_SHARE },
 		.urgent = req->priority <= STRATA_URGENT_PRIORITY,
 		.goal = min_t(unsigned long, quota->goal, LONG_MAX),
+		.patience = patience_of(req, quota),
 	};
 	struct blk_plug plug;
-	unsigned long size;
 
 	if (plan.goal <= 0)
 		return plan.progress;
 	if (plan.urgent)
 		strata_limit_isolation(req);
-	size = weigh_types(&plan);
-	set_budget(&plan, size);
-	set_patience(&plan, size);
+	set_budget(&plan, weigh_types(&plan));
 	if (!has_work(&plan))
 		return plan.progress;
 
@@ -260,6 +259,7 @@ static int run_eviction(struct strata_request *req, void *arg)
 		.req = req,
 		.quota = &eviction->quota,
 		.last_seq = eviction->seq,
+		.first = { STRATA_BY_SHARE, STRATA_BY_SHARE },
 		.urgent = true,
 		.goal = min_t(unsigned long, eviction->quota.goal, LONG_MAX),
 		.budget = LONG_MAX,

@@ -62,6 +62,9 @@
  */
 #define STRATA_MOVES_PER_LOCK	256
 
+/* Half way down the priorities, those who should pay have shown that they cannot. */
+#define STRATA_LAST_CHOOSY_PRIORITY	(DEF_PRIORITY / 2)
+
 /* The value is that of PG_active. */
 enum strata_class { STRATA_PROBATION, STRATA_PROTECTED, STRATA_NR_CLASSES };
 

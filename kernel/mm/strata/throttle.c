@@ -61,14 +61,16 @@ bool strata_is_stuck_on_writeback(const struct strata_batch *batch)
 
 /*
  * One cgroup's slow disk is no reason for anybody else to wait, until all others
- * have been tried too. Returns true if the caller has waited.
+ * have been tried too: under a cgroup's limit, by half of the rounds, and for the
+ * machine by all but the urgent ones. Returns true if the caller has waited.
  */
 bool strata_wait_for_writeback(const struct strata_batch *batch)
 {
 	const struct strata_request *req = batch->req;
-	bool own = req->target && req->target == lruvec_memcg(req->lruvec);
+	bool alone = req->target && (req->target == lruvec_memcg(req->lruvec) ||
+				     req->priority < STRATA_LAST_CHOOSY_PRIORITY);
 
-	if (!(own || batch->urgent || req->writers_unthrottled) || !req->may_stall ||
+	if (!(alone || batch->urgent || req->writers_unthrottled) || !req->may_stall ||
 	    fatal_signal_pending(current))
 		return false;
 	strata_count(STRATA_STAT_WRITEBACK_STALLS, 1);

@@ -61,7 +61,7 @@ struct strata_request {
  * @shift: the scan budget is the lruvec's size >> this
  * @guarantee: the effective memory.min or memory.low that is in force
  * @usage: the cgroup's charge, if it has a @guarantee
- * @wasted: the budget that the caller has spent so far without meeting its goal
+ * @wasted: what the caller has scanned in vain in other lruvecs, in this round
  * @probation_only: leave the protected queues alone
  */
 struct strata_quota {

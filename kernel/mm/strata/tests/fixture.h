@@ -67,9 +67,11 @@ static inline void test_visit(struct kunit *test)
 static inline struct folio *test_protected_folio(struct kunit *test)
 {
 	struct folio *folio = test_read_in(test, 0);
+	int i;
 
-	folio_mark_accessed(folio);
-	folio_mark_accessed(folio);
+	/* A lone folio is more than the half of its type that is taken on trust. */
+	for (i = 0; i < STRATA_MAX_COUNT + 2; i++)
+		folio_mark_accessed(folio);
 	test_visit(test);
 	KUNIT_ASSERT_PTR_EQ(test, test_entry(test), folio);
 	return folio;

@@ -51,6 +51,17 @@ static void one_access_earns_nothing(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, xa_is_value(test_entry(test)));
 }
 
+static void the_fifth_access_marks_the_working_set(struct kunit *test)
+{
+	struct folio *folio = test_read_in(test, 0);
+	int i;
+
+	for (i = 1; i <= 5; i++) {
+		folio_mark_accessed(folio);
+		KUNIT_EXPECT_EQ(test, folio_test_workingset(folio), i == 5);
+	}
+}
+
 static void reuse_earns_protection(struct kunit *test)
 {
 	struct folio *folio = test_protected_folio(test);
@@ -146,6 +157,7 @@ static void a_large_folio_counts_as_its_pages(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(accesses_count_but_move_nothing),
 	KUNIT_CASE(one_access_earns_nothing),
+	KUNIT_CASE(the_fifth_access_marks_the_working_set),
 	KUNIT_CASE(reuse_earns_protection),
 	KUNIT_CASE(each_lap_in_use_adds_one_count),
 	KUNIT_CASE(isolation_clears_the_tag_and_keeps_the_queue),
