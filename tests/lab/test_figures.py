@@ -187,9 +187,11 @@ def test_node_counts_by_its_mean_over_the_seeds(checkout):
 def test_a_new_table_reaches_the_readme_and_the_plot(checkout):
     checkout.make_results(f"--traces={checkout.root}", "traces")
     rows = checkout.blocks(document.README)[command.SUMMARY].splitlines()
-    assert rows[2].endswith("in 64 MiB | **1.07** | 1.50 (orm-busy) | 0.70 (zipf) |")
-    assert rows[3] == "| The eight without the loop | **1.11** | 1.50 (orm-busy) | 0.70 (zipf) |"
-    assert rows[4] == "| The five published ones | **1.29** | 1.50 (orm-busy) | 1.10 (sprite) |"
+    assert [row.removesuffix(f" `{checkout.first}` |") for row in rows[6:9]] == [
+        "| Nine traces by `read()`, in 64 MiB | **1.07** | 1.50 (orm-busy) | 0.70 (zipf) |",
+        "| The eight without the loop | **1.11** | 1.50 (orm-busy) | 0.70 (zipf) |",
+        "| The five published ones | **1.29** | 1.50 (orm-busy) | 1.10 (sprite) |",
+    ]
     for stamp in (rows[-1], (checkout.root / document.PLOT).read_text()):
         assert checkout.first in stamp
         assert "9.9.9" in stamp

@@ -21,6 +21,7 @@ static void refaults_vote_on_the_size_of_probation(void)
 {
 	CHECK(vote(0, 4000, 8000) > 0);
 	CHECK(vote(0, 9000, 8000) < 0);
+	CHECK(vote(0, 2 * SIZE, 9 * SIZE) < 0);
 	CHECK(vote(STRATA_FROM_PROTECTED, 4000, 8000) < 0);
 	CHECK(vote(STRATA_FROM_UNREAD, 600, 0) > 0);
 	CHECK(vote(STRATA_FROM_UNREAD, 9000, 8000) == 0);

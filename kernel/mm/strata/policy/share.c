@@ -139,9 +139,9 @@ void strata_share_adjust(struct strata_share *share, long votes, unsigned long n
 	}
 	share->target = clamp(target + votes, floor, ceiling);
 
-	size = min(size, (unsigned long)INT_MAX);
+	size = min_t(unsigned long, size, INT_MAX);
 	share->to_fill = min(share->to_fill + nr_looped * FILL_GAIN, size);
-	share->guessed = min((unsigned long)share->guessed, size);
+	share->guessed = min_t(unsigned long, share->guessed, size);
 }
 
 /* The size below which the protected queue has room. */
@@ -180,8 +180,9 @@ int strata_share_vote(const struct strata_share *share, const struct strata_cand
 
 	if (cand->origin == STRATA_FROM_PROTECTED)
 		return within ? -WINNER_VOTES : 0;
+	/* No probation is longer than its type, so a winner from further off needs protection. */
 	if (cand->origin != STRATA_FROM_UNREAD)
-		return within ? WINNER_VOTES : -1;
+		return within && cand->distance < size ? WINNER_VOTES : -1;
 	/* What is written and then read back is inserted twice, and so is its distance doubled. */
 	if (within && cand->distance < 2 * size)
 		return WINNER_VOTES;
