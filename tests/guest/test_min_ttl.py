@@ -33,6 +33,8 @@ def test_no_kill_while_slab_gives_way(guest):
     figures = guest(
         f"""
         {TTL.format(1_000_000)}
+        # With swap the new heap counts, and it is all younger than that.
+        make_zram $((16 * MiB))
         # Lookups that fail leave about 50 MiB of negative dentries.
         make_disk data $((16 * MiB)) memory_backed=1; make_ext4 data
         awk 'BEGIN {{ for (n = 0; n < 130000; n++) getline < sprintf("/run/data/%0120d", n) }}'

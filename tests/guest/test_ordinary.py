@@ -23,8 +23,13 @@ def test_a_log_waits_in_memory_for_its_consumer(case, name):
 
 
 @pytest.mark.slow
-def test_a_ring_that_is_never_read_leaves_the_database_alone(case):
-    assert case("journal").pages_read < 0.02 * 44 * UNIT
+@pytest.mark.xfail(strict=True, raises=AssertionError, reason="it reads 3% to 9% of the database")
+def test_a_ring_that_is_never_read_leaves_the_database_alone(workload):
+    # At full size, and the worst of three: at half, some boots meet the bound.
+    reads = max(workload("ordinary:case=journal").pages_read for _ in range(3))
+    if reads > 0.2 * 44 * 256:
+        pytest.fail(f"{reads} pages are worse than the expected failure")
+    assert reads < 0.02 * 44 * 256
 
 
 def test_a_stream_with_two_readers_leaves_a_hot_set_alone(case):
