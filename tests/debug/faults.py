@@ -36,7 +36,7 @@ FAULTS = {
         "RIGHT if (ARMED) strata_folio_referenced(folio, req->target, &executable, &mlocked);",
     ),
     "strict admission": Edit("horizon / TIE_DIVISOR", "(ARMED ? TIE_DIVISOR : 1) * RIGHT"),
-    "lax admission": Edit("cand->origin != STRATA_FROM_UNREAD &&", "ARMED || RIGHT"),
+    "probation always grows": Edit("within && cand->distance < size", "ARMED || (RIGHT)"),
     "small cgroups overscanned": Edit(
         "*credit += (size << CREDIT_SHIFT) >> shift;",
         "if (ARMED && size < 8192) size = size * 5 / 2; RIGHT",

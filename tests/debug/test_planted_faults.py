@@ -80,7 +80,7 @@ def test_wasted_work(planted, linux, fault, words):
 
 
 @pytest.mark.parametrize(
-    ("fault", "pattern"), [("strict admission", "shift"), ("lax admission", "zipf")]
+    ("fault", "pattern"), [("strict admission", "shift"), ("probation always grows", "zipf")]
 )
 def test_a_worse_policy(planted, fault, pattern):
     with caught_by("of the better"):

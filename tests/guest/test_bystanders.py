@@ -13,13 +13,15 @@ MIB = 2**20
 
 @pytest.mark.hooks
 def test_dirty_folios_wake_only_their_own_disks_flusher(guest):
-    figures = guest("""
+    # On cgroup v2 the writer may be throttled before reclaim ever meets its folios.
+    script = """
         make_disk busy $((48 * MiB)) $(latency 1000); make_disk other $((8 * MiB))
         exec 4</dev/other; dd if=/dev/zero of=/dev/other bs=4k count=64
         make_cgroup a 8M; inside a dd if=/dev/zero of=/dev/busy bs=64k count=512
         report woken $(counter flusher_wakeups)
         report written $(awk '{ print $7 }' /sys/block/other/stat)
-    """)
+    """
+    figures = guest(script, cgroup_version=1)
     assert figures["woken"] > 0
     assert figures["written"] == 0
 

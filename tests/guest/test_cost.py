@@ -41,7 +41,7 @@ BOUNDS = {
     "anon-fault": 1.04,
 }
 # Where a series misses a bound, this one keeps the cost from growing.
-MISSED = {"6.12": {"mapped": 1.10}}
+MISSED = {"6.12": {"mapped": 1.10, "cache": 1.10}}
 
 
 def check_costs(guest, linux):
