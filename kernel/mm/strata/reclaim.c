@@ -21,8 +21,9 @@
 /*
  * Where everything has been used since the last visit, finding an idle folio
  * takes a whole lap. So once a direct reclaimer has spent this many times its
- * goal, the tail goes whatever its use. That bounds its wait whatever the
- * lruvec's size, and costs a set that is all in use at most 3% of its pages.
+ * goal, the tail goes whatever its use. That bounds the search, though not a
+ * page-table walk that falls due in it, and costs a set that is all in use at
+ * most 3% of its pages.
  */
 #define MAX_EFFORT		32
 
