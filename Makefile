@@ -16,7 +16,8 @@ compare: setup
 	$(BIN)/strata compare
 
 results: setup
-	$(BIN)/python -m bench $(if $(TRACES),--traces "$(TRACES)") --out "$(OUT)" $(SECTIONS)
+	$(BIN)/python -m bench $(if $(TRACES),--traces "$(TRACES)") --out "$(OUT)" \
+		$(if $(REUSE_STOCK),--reuse-stock) $(SECTIONS)
 
 test: lint
 	$(BIN)/strata build

@@ -27,14 +27,20 @@ SUMMARY = "summary"
     type=click.Path(file_okay=False, path_type=Path),
     help="Where results and logs go. Runs of this commit that are there are not repeated.",
 )
+@click.option(
+    "--reuse-stock",
+    is_flag=True,
+    help="Take the stock engines' runs from another commit's in --out, and name that commit."
+    " Only for when nothing but the engine has changed since.",
+)
 @click.argument("sections", nargs=-1, type=click.Choice([*SECTIONS, *ALIASES, SUMMARY]))
-def main(traces: Path | None, out: Path, sections: tuple[str, ...]) -> None:
+def main(traces: Path | None, out: Path, reuse_stock: bool, sections: tuple[str, ...]) -> None:
     """Measure the SECTIONS of docs/results.md, or all of them, and rewrite their tables."""
     skipped = []
     for name in dict.fromkeys(ALIASES.get(name, name) for name in sections or SECTIONS):
         try:
             if name != SUMMARY:
-                _rewrite(name, Lab(traces, out, provenance.commit(document.ROOT)))
+                _rewrite(name, Lab(traces, out, provenance.commit(document.ROOT), reuse_stock))
             _summarise()
         except NoTracesError:
             skipped.append(name)
@@ -53,7 +59,7 @@ def _rewrite(name: str, lab: Lab) -> None:
     block = SECTIONS[name](lab)
     if provenance.commit(document.ROOT) != lab.commit:
         raise StrataError(f"the source changed during the runs; delete {lab.folder(name).parent}")
-    stamp = provenance.stamp([lab.commit], lab.releases)
+    stamp = provenance.stamp([lab.commit, *sorted(lab.lenders)], lab.releases)
     document.replace_block(document.ROOT / document.PAGE, name, f"{block}\n\n{stamp}")
     click.echo(f"{name}: {stamp}")
 

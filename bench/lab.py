@@ -9,8 +9,9 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from bench import provenance
 from bench.cases import Cases
-from strata.comparison import verdicts
+from strata.comparison import results, verdicts
 from strata.comparison.results import Result
 from strata.kbuild import build, engine, source
 from strata.kbuild.recipe import Recipe
@@ -31,11 +32,14 @@ class Lab:
     traces: Path | None
     out: Path
     commit: str
-    # The releases of the kernels that have run.
+    # Whether another commit's runs of the stock engines will do.
+    reuses_stock: bool = False
+    # The releases of the kernels that have run, and the commits whose stock runs were taken.
     releases: set[str] = field(default_factory=set)
+    lenders: set[str] = field(default_factory=set)
 
     def folder(self, name: str) -> Path:
-        """Each commit has its own, so a stored run is never credited to a later one."""
+        """Each commit has its own, so a stored run is not credited to a later one."""
         return self.out / self.commit / name
 
     def kernel(self, debug: bool = False) -> build.Kernel:
@@ -53,10 +57,10 @@ class Lab:
         linux: str = "7.3",
     ) -> Measured:
         """Runs that `folder` holds already are not repeated."""
-        results = self._run(folder, list(cases.values()), engines, [f"--linux={linux}", *options])
+        runs = self._run(folder, list(cases.values()), engines, [f"--linux={linux}", *options])
         return {
             name: {contender: run for contender, (run,) in contest.items()}
-            for name, contest in zip(cases, verdicts.contests(results).values(), strict=True)
+            for name, contest in zip(cases, verdicts.contests(runs).values(), strict=True)
         }
 
     def repeat(self, folder: str, request: str, seeds: int, *options: str) -> Measured:
@@ -70,6 +74,28 @@ class Lab:
     def _run(
         self, folder: str, requests: Sequence[str], engines: Sequence[str], options: Sequence[str]
     ) -> list[Result]:
+        stock = [name for name in engines if name in STOCK]
+        others = [name for name in engines if name not in STOCK]
+        if self.reuses_stock and stock and others:
+            ours = self._measure(folder, requests, others, options)
+            if theirs := self.stored_beside(ours, folder, stock):
+                return ours + theirs
+        return self._measure(folder, requests, engines, options)
+
+    def stored_beside(self, ours: list[Result], folder: str, stock: list[str]) -> list[Result]:
+        """One commit's runs of `stock` in all the settings of `ours`, or none."""
+        wanted = {(_setting(run), name) for run in ours for name in stock}
+        for path in sorted(self.out.glob(f"*/{folder}")):
+            stored = results.load_folder(path).values()
+            found = [run for run in stored if (_setting(run), run.contender) in wanted]
+            if len(found) == len(wanted) and not path.parent.name.endswith(provenance.DIRTY):
+                self.lenders.add(path.parent.name)
+                return found
+        return []
+
+    def _measure(
+        self, folder: str, requests: Sequence[str], engines: Sequence[str], options: Sequence[str]
+    ) -> list[Result]:
         files = re.findall(r"TRACES/([^,\s]+)", " ".join(requests))
         if not all(self.traces and (self.traces / file).exists() for file in files):
             raise NoTracesError
@@ -77,9 +103,14 @@ class Lab:
         command += [f"--out={self.folder(folder)}", *(f"--engine={name}" for name in engines)]
         command += options
         command += [request.replace("TRACES", str(self.traces)) for request in requests]
-        results = TypeAdapter(list[Result]).validate_json(subprocess.check_output(command))
-        self.releases.update(run.kernel for run in results)
-        return results
+        runs = TypeAdapter(list[Result]).validate_json(subprocess.check_output(command))
+        self.releases.update(run.kernel for run in runs)
+        return runs
+
+
+def _setting(run: Result) -> str:
+    same = {"case", "parameters", "seed", "disk", "programs", "kernel", "config_hash", "machine"}
+    return run.model_dump_json(include=same)
 
 
 def without(mechanism: str) -> str:
