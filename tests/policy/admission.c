@@ -23,6 +23,21 @@ static void the_lag_is_no_help_to_a_folio_that_was_protected(void)
 								  8000, 4000 }));
 }
 
+static unsigned long stretched(unsigned int origin, unsigned long distance)
+{
+	struct strata_candidate cand = { origin, distance };
+
+	strata_stretch_distance(&cand, 3);
+	return cand.distance;
+}
+
+static void a_cheap_folio_seems_further_off_unless_it_left_unread(void)
+{
+	CHECK(stretched(0, 1000) == 8000);
+	CHECK(stretched(STRATA_FROM_PROTECTED, -1UL / 2) > -1UL / 2);
+	CHECK(stretched(STRATA_FROM_UNREAD, 1000) == 1000);
+}
+
 static void decay_widens_the_horizon_until_it_stops(void)
 {
 	struct strata_horizon hor = {};
@@ -52,6 +67,7 @@ static void run_tests(void)
 {
 	only_a_clearly_more_recent_folio_wins();
 	the_lag_is_no_help_to_a_folio_that_was_protected();
+	a_cheap_folio_seems_further_off_unless_it_left_unread();
 	decay_widens_the_horizon_until_it_stops();
 	promotion_widens_it_by_probations_lap_and_renewal_does_not();
 }

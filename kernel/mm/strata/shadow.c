@@ -140,12 +140,6 @@ static void report(const struct refault *refault, long nr_pages, unsigned int di
 		   &pending->votes);
 }
 
-/* A cheap folio has to come back that much sooner to be worth as much. */
-static void stretch(struct strata_candidate *cand, unsigned int discount)
-{
-	cand->distance = min(cand->distance, ULONG_MAX >> discount) << discount;
-}
-
 void strata_refault(struct folio *folio, void *entry)
 {
 	struct strata_shadow shadow = strata_workingset_unpack(entry);
@@ -169,7 +163,7 @@ void strata_refault(struct folio *folio, void *entry)
 	if (READ_ONCE(strata_measuring))
 		discount = strata_bill_refault(strata_state(refault.lruvec), folio, refault.recent,
 					       refault.prompt);
-	stretch(&refault.cand, discount);
+	strata_stretch_distance(&refault.cand, discount);
 	trace_strata_admission(refault.lruvec, folio, &refault.cand);
 	report(&refault, nr_pages, discount);
 

@@ -36,8 +36,8 @@ static __always_inline bool may_fill_with(struct scan *scan, const struct tail *
 	if (type->queues[STRATA_PROTECTED].nr_pages >= scan->room ||
 	    strata_use_is_outgoing(tail->use))
 		return false;
-	/* Room is for what would be dear to read again, if anything is. */
-	if (!mapped && !tail->use.count && scan->discounting)
+	/* Room is not for what was cheap to read. What was only written may yet be dear. */
+	if (!mapped && !tail->use.count && tail->use.used && scan->discounting)
 		return false;
 	/* Dirty and MADV_FREE folios are on their way out, whatever room there is. */
 	if (!folio_test_swapbacked(folio) &&

@@ -15,6 +15,7 @@
  * set walks in. A wrong admission costs one idle folio. A wrong refusal costs
  * one more refault, by which time the horizon has widened.
  */
+#include <linux/limits.h>
 #include <linux/minmax.h>
 
 #include "admission.h"
@@ -80,6 +81,16 @@ void strata_horizon_note_decay(struct strata_horizon *hor, unsigned long visited
 unsigned long strata_horizon(const struct strata_horizon *hor, unsigned long lap)
 {
 	return lap + hor->lag + STRATA_MAX_COUNT * hor->decay_lap * hor->decay_share / SHARE_ONE;
+}
+
+/*
+ * A cheap folio has to come back that much sooner to be worth as much. One that left
+ * unread had no price then: what a store writes and later merges is also looked up.
+ */
+void strata_stretch_distance(struct strata_candidate *cand, unsigned int discount)
+{
+	if (cand->origin != STRATA_FROM_UNREAD)
+		cand->distance = min(cand->distance, ULONG_MAX >> discount) << discount;
 }
 
 static bool is_within(unsigned long distance, unsigned long horizon)

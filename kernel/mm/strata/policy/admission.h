@@ -40,6 +40,7 @@ void strata_horizon_note_entries(struct strata_horizon *hor, unsigned long enter
 void strata_horizon_note_decay(struct strata_horizon *hor, unsigned long visited,
 			       unsigned long decayed, unsigned long lap, unsigned long size);
 unsigned long strata_horizon(const struct strata_horizon *hor, unsigned long lap);
+void strata_stretch_distance(struct strata_candidate *cand, unsigned int discount);
 bool strata_is_within_horizon(const struct strata_candidate *cand);
 bool strata_admission_wins(const struct strata_candidate *cand);
 
