@@ -40,18 +40,21 @@ static __always_inline unsigned long flags_after(unsigned long flags, enum acces
 
 static __always_inline void record(struct folio *folio, enum access_kind kind)
 {
-	unsigned long new, old = READ_ONCE(*strata_flags(folio));
+	unsigned long new, old;
 
-	/* A hot folio's cache line stays shared. */
+	if (unlikely(folio_test_idle(folio)))
+		folio_clear_idle(folio);
+	old = READ_ONCE(*strata_flags(folio));
 	do {
 		new = flags_after(old, kind);
-	} while (new != old && !try_cmpxchg(strata_flags(folio), &old, new));
+		/* A hot folio's cache line stays shared. */
+		if (new == old)
+			return;
+	} while (!try_cmpxchg(strata_flags(folio), &old, new));
 
-	if (kind == BY_DESCRIPTOR && new != old && strata_reuse_weight(folio) &&
+	if (kind == BY_DESCRIPTOR && strata_reuse_weight(folio) &&
 	    strata_is_reused_on_probation(new) && !strata_is_reused_on_probation(old))
 		note_first_reuse(folio);
-	if (folio_test_idle(folio))
-		folio_clear_idle(folio);
 }
 
 /* A read() while costs are measured. The first of a folio is no reuse, and needs no lot. */
@@ -72,7 +75,7 @@ static noinline void record_read(struct folio *folio)
 
 void strata_mark_accessed(struct folio *folio)
 {
-	if (current->strata_reading)
+	if (unlikely(current->strata_reading))
 		record_read(folio);
 	else
 		record(folio, BY_DESCRIPTOR);
