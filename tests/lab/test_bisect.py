@@ -14,7 +14,7 @@ from strata.comparison.bisecting import Bisection
 from strata.kbuild import build, source
 from strata.kbuild.recipe import Recipe
 from strata.system import cache
-from strata.system.errors import StrataError
+from strata.system.errors import HostError, StrataError
 
 MAKEFILE = """VERSION = 7
 PATCHLEVEL = 9
@@ -99,6 +99,11 @@ def test_it_resumes_without_repeating_a_run(repository):
     repository.interrupt_at = None
     assert json.loads(repository.bisect().stdout)["commits"] == [repository.commits[3]]
     assert len(set(repository.booted)) == len(repository.booted) > 7
+
+
+def test_a_full_disk_is_not_held_against_a_commit(repository):
+    repository.grow(1000, "error: No space left on device", 2000)
+    assert isinstance(repository.bisect().exception, HostError)
 
 
 @pytest.mark.parametrize(

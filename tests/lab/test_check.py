@@ -113,4 +113,5 @@ def test_each_when_table_is_checked(edited):
 
 @pytest.mark.parametrize("name", workloads.load_all())
 def test_the_built_in_workloads_raise_no_doubt(name):
-    assert check.doubts(next(workloads.parse(name))) == []
+    (run,) = compare.plan([next(workloads.parse(name))], [Engine.STRATA], 1, 0)
+    assert check.doubts(run) == []

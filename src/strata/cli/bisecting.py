@@ -1,10 +1,8 @@
 """`strata bisect`."""
 
-import errno
 import json
-import os
 import sys
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -34,7 +32,7 @@ from strata.kbuild.source import git
 from strata.machine import initramfs
 from strata.system import cache
 from strata.system.engines import Engine
-from strata.system.errors import StrataError
+from strata.system.errors import HostError, StrataError
 from strata.system.text import printable
 
 UNDECIDED_STATUS = 3
@@ -52,17 +50,22 @@ class _Bench:
     jobs: int | None
     timeout: int
     kernels: dict[str, Kernel] = field(default_factory=dict)
+    # One for each seed so far.
+    planned: list[compare.Run] = field(default_factory=list)
 
     def __call__(self, commit: str, seeds: int) -> list[float]:
         side = Contender(commit[:12], self.engine, recipe=Recipe(not self.engine.is_stock))
-        planned = compare.plan([self.case], [side], seeds, self.timeout)
+        if len(self.planned) < seeds:
+            self.planned = compare.plan([self.case], [self.engine], seeds, self.timeout)
+        planned = [replace(run, contender=side) for run in self.planned[:seeds]]
         try:
             if commit not in self.kernels:
                 tree = source.at(str(self.repository), commit, self.engine.is_stock)
                 self.kernels[commit] = build_kernel(tree, side.recipe)
             done = compare.execute(self.kernels[commit], planned, self.out, jobs=self.jobs)
         except StrataError as error:
-            if _is_the_hosts_fault(error):
+            # Only a build or a guest that has left a log can be blamed on the commit.
+            if isinstance(error, HostError) or not error.log:
                 raise
             raise UntestableError(f"{commit[:12]}: {error}") from error
         return [self._figure(run) for run in done]
@@ -74,12 +77,6 @@ class _Bench:
         if value is None:
             raise UntestableError(f"{run.contender} reported no {self.metric.title}")
         return value
-
-
-def _is_the_hosts_fault(error: StrataError) -> bool:
-    """Only a build or a guest that has left a log can be blamed on the commit."""
-    said = str(error)
-    return "\nlog: " not in said or os.strerror(errno.ENOSPC) in said or "QEMU failed" in said
 
 
 @click.command("bisect")
@@ -151,7 +148,7 @@ def bisect_command(
     (sample,) = compare.plan([case], [engine], 1, 0)
     key = cache.digest([str(repository), case.label, repr(sample.job), initramfs.identity()])
     out = out or cache.directory("results") / f"bisect-{key}"
-    get_ready([case], [], out)
+    get_ready([sample], [], out)
     messages.print(f"Results and logs go to {out}")
 
     bench = _Bench(repository, case, engine, metric, out, jobs, timeout)

@@ -161,7 +161,7 @@ def compare_command(
         planned += compare.plan([case.under("classic") for case in cases], again, *how)
     if accel == "kvm":
         host.require_kvm()
-    kernels = get_ready(cases, field, out)
+    kernels = get_ready(planned, field, out)
     out = out or Path(tempfile.mkdtemp(prefix="compare-", dir=cache.directory("results")))
     messages.print(f"Running {len(planned)} guests; results and logs go to {out}")
     with resumable(out), progress_bar() as progress:
@@ -197,16 +197,18 @@ def _plot_sweep(done: Sequence[Result], metrics: Sequence[verdicts.Metric], path
 
 
 def get_ready(
-    cases: Sequence[known.Case], field: Sequence[Contender], out: Path | None
+    planned: Sequence[compare.Run], field: Sequence[Contender], out: Path | None
 ) -> dict[str, Kernel]:
     """Check the host and `out`, get the programs, and build each contender's kernel."""
+    samples = {run.case.label: run for run in planned}.values()
+    cases = [run.case for run in samples]
     host.require([*host.TO_BUILD, *host.TO_BOOT, host.MKFS])
     if any(disk.kind == "xfs" for case in cases for disk in case.workload.disks.values()):
         host.require([host.MKFS_XFS])
     if out:
         out.mkdir(parents=True, exist_ok=True)
         _refuse_strangers(out)
-    for doubt in dict.fromkeys(doubt for case in cases for doubt in check.doubts(case)):
+    for doubt in dict.fromkeys(doubt for run in samples for doubt in check.doubts(run)):
         messages.print(printable(f"strata: warning: {doubt}"))
     for case in cases:
         if case.workload.input == "trace" and case.values["file"]:

@@ -104,7 +104,7 @@ def size_command(
     engines = [Engine(name) for name in engine_names or DEFAULT_ENGINES]
     field = {each.name: each for each in contenders.line_up(engines, (), linux)}
     bounds = runs.limit_bounds(case)
-    kernels = get_ready([case], list(field.values()), out)
+    kernels = get_ready(compare.plan([case], engines[:1], 1, timeout), list(field.values()), out)
     folder = out or Path(tempfile.mkdtemp(prefix="size-", dir=cache.directory("results")))
     messages.print(f"Results and logs go to {folder}")
 

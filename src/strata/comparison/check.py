@@ -8,6 +8,7 @@ from strata import workloads
 from strata.comparison import runs
 from strata.kbuild.source import Notify
 from strata.system import host, userfile
+from strata.system.engines import Engine
 from strata.system.errors import StrataError
 from strata.workloads import Case, programs
 
@@ -19,15 +20,16 @@ def thoroughly(request: str, notify: Notify) -> list[str]:
     """Raises what would stop a run, and returns what it would only warn of."""
     cases = list(workloads.parse(request))
     cases += [variant for case in cases[:1] for variant in _variants(case)]
-    found = [doubt for case in cases for doubt in doubts(case)]
+    found = [doubt for run in runs.plan(cases, [Engine.STRATA], 1, 0) for doubt in doubts(run)]
     for case in cases:
         programs.require(case, notify)
     return list(dict.fromkeys(found))
 
 
-def doubts(case: Case) -> list[str]:
+def doubts(run: runs.Run) -> list[str]:
     """Where a run is not quite what the file says. A slip in its commands is an error."""
-    found = runs.machine_of(case).doubts + [f"{case.path}: {each}" for each in _unused(case)]
+    case = run.case
+    found = [*run.doubts, *(f"{case.path}: {each}" for each in _unused(case))]
     for key, shell, text in _commands(case):
         _parse(case.path, key, shell, text)
     return found

@@ -149,7 +149,8 @@ def _measure(ready: _Ready, out: Path, cancel: threading.Event | None) -> Result
             reclaimed = float(outcome.figures["pages_reclaimed"])
             figures["extra"] |= profile.collect(kernel, outcome.directory, reclaimed)
     except StrataError as error:
-        raise StrataError(f"{run.case.label} on {contender.name}: {error}") from error
+        error.set_in(f"{run.case.label} on {contender.name}")
+        raise
     result = Result(
         case=run.case.label,
         workload=run.case.name,

@@ -27,6 +27,8 @@ class Run:
     # It lacks the workload's programs until `supplied` adds them.
     job: Job
     limit_bytes: int
+    # Where its machine is not quite what the workload's file says.
+    doubts: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
@@ -71,7 +73,7 @@ def plan(
             for side in sides:
                 boot = (side.boot,) if side.boot else ()
                 theirs = replace(job, engine=side.engine, kernel_arguments=boot)
-                planned.append(Run(case, side, theirs, machine.limit_bytes))
+                planned.append(Run(case, side, theirs, machine.limit_bytes, (*machine.doubts,)))
     return planned
 
 
@@ -83,10 +85,6 @@ def limit_bounds(case: Case) -> tuple[int, int, int]:
         raise StrataError(f"{case.label} sets its limit in a script; only [cgroups] can be varied")
     least = script.MIB if in_cgroup else script.MIN_GUEST_MEMORY
     return least, own, host.memory_bytes() - job.memory_bytes + own
-
-
-def machine_of(case: Case) -> script.Machine:
-    return _job(case, 1)[1]
 
 
 def _job(case: Case, seed: int) -> tuple[Job, script.Machine]:

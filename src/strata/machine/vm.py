@@ -12,7 +12,7 @@ from pathlib import Path
 from strata.machine import initramfs, qemu
 from strata.machine.job import Job
 from strata.system import cache
-from strata.system.errors import StrataError
+from strata.system.errors import HostError, StrataError
 
 POLL_SECONDS = 0.02
 
@@ -100,10 +100,10 @@ def _run_qemu(
     cache.require_space(directory, 0.001)
     if guest.returncode < 0:
         name = signal.Signals(-guest.returncode).name
-        raise StrataError(f"QEMU failed: it was killed by {name}", log)
+        raise HostError(f"QEMU failed: it was killed by {name}", log)
     if guest.returncode:
         said = log.read_text(errors="replace").strip().splitlines()
-        raise StrataError(f"QEMU failed: {said[-1] if said else f'status {guest.returncode}'}", log)
+        raise HostError(f"QEMU failed: {said[-1] if said else f'status {guest.returncode}'}", log)
     return True
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import platformdirs
 from filelock import FileLock
 
-from strata.system.errors import StrataError
+from strata.system.errors import HostError
 
 
 def directory(name: str) -> Path:
@@ -48,7 +48,7 @@ def entry(path: Path, fill: Callable[[Path], object]) -> Path:
 def require_space(path: Path, gibibytes: float) -> None:
     free = shutil.disk_usage(path).free / 2**30
     if free < gibibytes:
-        raise StrataError(
+        raise HostError(
             f"the disk of {path} is too full: {gibibytes:g} GiB are needed and {free:.1f} are"
             " free. Make room, or put STRATA_CACHE or --out on another disk"
         )

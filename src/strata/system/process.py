@@ -9,12 +9,13 @@ import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from strata.system.errors import StrataError
+from strata.system.errors import HostError, StrataError
 
 Command = Sequence[str | Path]
 
+_DISK_FULL = "No space left"
 _TELLING_LINE = re.compile(
-    r"No space left|\berror\b|undefined reference|FAILED|can't find file|^E: |\*\*\*"
+    rf"{_DISK_FULL}|\berror\b|undefined reference|FAILED|can't find file|^E: |\*\*\*"
 )
 
 
@@ -55,7 +56,10 @@ def run_logged(
     if child.returncode:
         last = lines[-1] if lines else f"exit status {child.returncode}"
         cause = next(filter(_TELLING_LINE.search, lines), last)
-        raise StrataError(f"{failure}: {cause.strip()}", log)
+        is_full = any(_DISK_FULL in line for line in lines)
+        raise (HostError if is_full or child.returncode < 0 else StrataError)(
+            f"{failure}: {cause.strip()}", log
+        )
     return "".join(lines)
 
 
