@@ -257,8 +257,12 @@ _counters() {
 
 # Of /proc/vmstat, and of each cgroup's memory.stat. A crowd of cgroups has only its root's.
 _statistics() {
-	local files=$(find $CGROUPS -name memory.stat)
-	[ "$(echo "$files" | wc -l)" -le 64 ] || files=$(ls $CGROUPS/memory.stat 2>/dev/null)
+	local files=$(ls $CGROUPS/memory.stat 2>/dev/null) all
+	# A search makes an inode of every file that it passes, and kswapd would have to free them.
+	if [ "$(stat -c %h $CGROUPS)" -le 64 ]; then
+		all=$(find $CGROUPS -name memory.stat)
+		[ "$(echo "$all" | wc -l)" -gt 64 ] || files=$all
+	fi
 	echo "$files" | xargs awk -v root=$CGROUPS '{
 		name = FILENAME == "/proc/vmstat" ? "vmstat" : substr(FILENAME, length(root) + 1)
 		print "change:" name ":" $1, $2 }' /proc/vmstat

@@ -160,3 +160,12 @@ def test_memory_reclaim_takes_the_oldest_cache(guest):
     """)
     assert figures["left"] < 18 * 2**20
     assert figures["read_again"] == 0
+
+
+def test_measuring_beside_a_crowd_of_cgroups_leaves_no_inodes_to_reclaim(guest):
+    figures = guest("""
+        for n in $(seq 100); do make_cgroup c$n; done
+        before=$(cut -f 1 /proc/sys/fs/inode-nr); start_measuring
+        report made $(($(cut -f 1 /proc/sys/fs/inode-nr) - before))
+    """)
+    assert figures["made"] < 100
