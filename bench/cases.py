@@ -124,6 +124,8 @@ CLOUD_SEEDS = 5
 
 # A run of `node` serves only some 600 requests, so one seed says little.
 NODE_SEEDS = 3
+# With about as much memory for each server as the default has.
+NODE_CROWD = {"32": "node:servers=32,memory=640M"}
 
 RECLAIM_COSTS = {
     "Reclaim of unmapped cache": "cost:of=cache",

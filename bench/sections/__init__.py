@@ -13,6 +13,7 @@ from bench.sections.programs import (
     cloud,
     compile_sweep,
     ideal_reads,
+    node_crowd,
     node_heat,
     node_seeds,
 )
@@ -24,7 +25,7 @@ SECTIONS: dict[str, Callable[[Lab], str]] = {
     for section in (
         *(ordinary, ordinary_sizes, ordinary_large, unequal, unequal_tuned, cost_rules),
         *(traces, textbook, sizes, mapped, large, variants, untuned, lts),
-        *(applications, cloud, ideal_reads, node_seeds, node_heat, compile_sweep),
+        *(applications, cloud, ideal_reads, node_seeds, node_heat, node_crowd, compile_sweep),
         *(costs, locks, contention, rules, tiers, aging, walks),
         *(swappiness, dirty_writer, aging_oom, hot_tenant, role_swap, equal_tenants, many_cgroups),
         top_refresh,

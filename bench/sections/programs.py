@@ -142,6 +142,15 @@ def node_heat(lab: Lab) -> str:
     return markdown(["", *engines], [*tables.own_figures(runs), *histogram])
 
 
+def node_crowd(lab: Lab) -> str:
+    columns = {
+        "Requests a second": (tables.throughput, ".1f"),
+        "P99, ms": (tables.own("P99 ms"), ",.0f"),
+        "Jain's index": (tables.own("Jain's index"), ".4f"),
+    }
+    return tables.by_engine("Servers", lab.compare("applications", cases.NODE_CROWD), columns)
+
+
 def compile_sweep(lab: Lab) -> str:
     measured = lab.compare("compile", cases.COMPILE_SWEEP, ["strata"])
     runs = [each["strata"] for each in measured.values()]
