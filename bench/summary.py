@@ -79,6 +79,7 @@ def read(blocks: Mapping[str, str]) -> Summary:
     ]
     throughput = [
         column("Ten application loads", "applications", "Ops/s ratio", higher=True),
+        column("Seven on a cloud volume, five runs each", "cloud", "Ops/s ratio", higher=True),
     ]
     return Summary(time, misses, throughput, provenance.joint_stamp(used))
 
