@@ -62,6 +62,13 @@ static void the_cheaper_type_pays_but_not_for_a_stream(void)
 	CHECK(share_at(stream, 256, 100) == share_at(stream, 1, 100));
 }
 
+static void a_heap_that_is_never_read_again_is_no_dearer_for_its_device(void)
+{
+	struct strata_rate leak[] = { rate(0, 1000), rate(900, 1000) };
+
+	CHECK(share_at(leak, 1.0 / 256, 60) == share_at(leak, 1, 60));
+}
+
 static void swappiness_is_a_bias_at_any_costs(void)
 {
 	REPEAT(1000) {
@@ -141,6 +148,7 @@ static void run_tests(void)
 	more_swappiness_always_means_more_anon();
 	the_type_that_refaults_is_spared();
 	the_cheaper_type_pays_but_not_for_a_stream();
+	a_heap_that_is_never_read_again_is_no_dearer_for_its_device();
 	swappiness_is_a_bias_at_any_costs();
 	the_budget_follows_swappiness_alone();
 	batches_add_up_to_the_split();

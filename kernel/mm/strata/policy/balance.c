@@ -46,15 +46,20 @@ static unsigned long rate_of(const struct strata_rate *rate, unsigned long prior
 	return strata_rate_value(rate);
 }
 
-static unsigned long anon_cost(const struct strata_rate *rates)
+/*
+ * The dearer type has its refaults raised, and nothing else. So a stream from the slowest
+ * disk causes no swap, and a heap that is never read again pushes out no cache in use.
+ */
+static unsigned long anon_cost(const struct strata_rate *rates, unsigned long file_ratio)
 {
-	return rate_of(&rates[STRATA_ANON], ANON_PRIOR) + BASE_COST + WRITE_COST;
+	return rate_of(&rates[STRATA_ANON], ANON_PRIOR) * STRATA_RATIO_ONE /
+	       min(file_ratio, STRATA_RATIO_ONE) + BASE_COST + WRITE_COST;
 }
 
-/* Only refaults are weighed, so a stream from the slowest disk still causes no swap. */
 static unsigned long file_cost(const struct strata_rate *rates, unsigned long file_ratio)
 {
-	return rate_of(&rates[STRATA_FILE], 0) * file_ratio / STRATA_RATIO_ONE + STREAM_COST;
+	return rate_of(&rates[STRATA_FILE], 0) * max(file_ratio, STRATA_RATIO_ONE) /
+	       STRATA_RATIO_ONE + STREAM_COST;
 }
 
 /* Scale down the type under the lower pressure. With any pressure, it keeps a page. */
@@ -89,7 +94,7 @@ void strata_balance_weigh(unsigned long *pages, const struct strata_rate *rates,
 			  unsigned long file_ratio, unsigned int swappiness)
 {
 	scale(pages, swappiness * file_cost(rates, file_ratio),
-	      max(STRATA_MAX_SWAPPINESS - swappiness, 1U) * anon_cost(rates));
+	      max(STRATA_MAX_SWAPPINESS - swappiness, 1U) * anon_cost(rates, file_ratio));
 }
 
 /* The weight of @nr_pages that come back at @rate, if as many that never do weigh @nr_pages. */
