@@ -1,5 +1,7 @@
 """Reclaim for a whole machine: it does as much as is needed, and then stops."""
 
+from statistics import fmean
+
 import pytest
 
 from strata.system.engines import Engine
@@ -32,17 +34,25 @@ RUNAWAYS = f"""
 """
 
 
+# The longest stall of a boot varies twofold under each engine, with where in a lap the kills fall.
+BOOTS = {Engine.STRATA: 10, Engine.CLASSIC: 10, Engine.MGLRU: 1}
+
+
 @pytest.mark.hooks
 def test_a_runaway_is_killed_alone_and_stalls_little(guest):
-    runs = [
-        guest(RUNAWAYS, engine=engine, may_kill=True, memory_bytes=80 * MIB)
-        for engine in (Engine.STRATA, Engine.MGLRU, Engine.CLASSIC)
-    ]
-    # One runaway's stall depends on where in a lap the kill falls. The longest of six is steady.
-    stall, mglru, classic = (max(map(float, run.stdout.split())) for run in runs)
-    assert stall <= min(classic, 1.5 * mglru), f"stalled {stall} ms, against {mglru} and {classic}"
-    assert runs[0].oom_kills == ROUNDS
-    assert runs[0]["swapped"] > 0.95 * 16 * 256
+    machine = {"may_kill": True, "memory_bytes": 80 * MIB}
+    runs = {
+        engine: [guest(RUNAWAYS, engine=engine, seed=seed + 1, **machine) for seed in range(boots)]
+        for engine, boots in BOOTS.items()
+    }
+    stalls, classic, mglru = (
+        [max(map(float, run.stdout.split())) for run in boots] for boots in runs.values()
+    )
+    message = f"stalled {stalls} ms, against {mglru} and {classic}"
+    assert fmean(stalls) <= fmean(classic), message
+    assert max(stalls) <= 1.5 * max(mglru), message
+    assert {run.oom_kills for run in runs[Engine.STRATA]} == {ROUNDS}
+    assert min(run["swapped"] for run in runs[Engine.STRATA]) > 0.95 * 16 * 256
 
 
 def test_kswapd_sleeps_when_nothing_can_be_reclaimed(guest):
