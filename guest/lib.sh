@@ -255,14 +255,19 @@ _counters() {
 	    ' /proc/uptime /proc/stat
 }
 
+_cgroups_below_root() {
+	if [ "$CGROUP_VERSION" = 2 ]; then
+		field $CGROUPS/cgroup.stat nr_descendants
+	else
+		awk '$1 == "memory" { print $3 - 1 }' /proc/cgroups
+	fi
+}
+
 # Of /proc/vmstat, and of each cgroup's memory.stat. A crowd of cgroups has only its root's.
 _statistics() {
-	local files=$(ls $CGROUPS/memory.stat 2>/dev/null) all
+	local files=$CGROUPS/memory.stat
 	# A search makes an inode of every file that it passes, and kswapd would have to free them.
-	if [ "$(stat -c %h $CGROUPS)" -le 64 ]; then
-		all=$(find $CGROUPS -name memory.stat)
-		[ "$(echo "$all" | wc -l)" -gt 64 ] || files=$all
-	fi
+	[ "$(_cgroups_below_root)" -gt 64 ] || files=$(find $CGROUPS -name memory.stat)
 	echo "$files" | xargs awk -v root=$CGROUPS '{
 		name = FILENAME == "/proc/vmstat" ? "vmstat" : substr(FILENAME, length(root) + 1)
 		print "change:" name ":" $1, $2 }' /proc/vmstat

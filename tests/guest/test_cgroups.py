@@ -162,10 +162,15 @@ def test_memory_reclaim_takes_the_oldest_cache(guest):
     assert figures["read_again"] == 0
 
 
-def test_measuring_beside_a_crowd_of_cgroups_leaves_no_inodes_to_reclaim(guest):
-    figures = guest("""
-        for n in $(seq 100); do make_cgroup c$n; done
+@pytest.mark.parametrize(("version", "parent"), [(2, ""), (2, "pods/"), (1, "pods/")])
+def test_measuring_beside_a_crowd_of_cgroups_leaves_no_inodes_to_reclaim(guest, version, parent):
+    script = f"""
+        make_cgroup pods; for n in $(seq 63); do make_cgroup {parent}c$n; done
+        report listed $(_statistics | grep -c 'memory.stat:pgfault ')
+        for n in $(seq 64 100); do make_cgroup {parent}c$n; done; drop_caches
         before=$(cut -f 1 /proc/sys/fs/inode-nr); start_measuring
         report made $(($(cut -f 1 /proc/sys/fs/inode-nr) - before))
-    """)
+    """
+    figures = guest(script, cgroup_version=version)
+    assert figures["listed"] == 1 + 64
     assert figures["made"] < 100
