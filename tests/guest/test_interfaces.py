@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from strata.system.engines import Engine
+from strata.system.errors import StrataError
 
 pytestmark = pytest.mark.hooks
 
@@ -154,3 +155,8 @@ def test_a_cgroup_with_no_memory_controller_does_not_stand_for_its_parent(guest)
         report aged $(($(max_seq a) - seq))
     """)
     assert figures["aged"] == 0
+
+
+def test_a_mask_that_the_kernel_ignores_fails_the_run(guest):
+    with pytest.raises(StrataError, match="ignoring strata_disabled=0x80000000"):
+        guest("true", kernel_arguments=("strata_disabled=0x80000000",))

@@ -13,8 +13,8 @@ from command import STRATA, assert_refused, strata
 
 from strata.kbuild import build, engine, source
 from strata.kbuild.recipe import Patch, Recipe
-from strata.system import cache
-from strata.system.errors import StrataError
+from strata.system import cache, process
+from strata.system.errors import HostError, StrataError
 
 MAKEFILE = """VERSION = {}
 PATCHLEVEL = {}
@@ -113,6 +113,13 @@ def test_a_full_disk_is_refused_before_the_build(tree, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda path: full)
     with pytest.raises(StrataError, match="too full"):
         build.build(source.get(str(tree), print))
+
+
+@pytest.mark.parametrize(("end", "is_hosts"), [("kill -KILL $$", True), ("exit 2", False)])
+def test_a_tool_that_is_killed_is_no_fault_of_the_source(tmp_path, end, is_hosts):
+    with pytest.raises(StrataError, match="no build") as raised:
+        process.run_logged(["sh", "-c", end], tmp_path / "log", "no build")
+    assert isinstance(raised.value, HostError) == is_hosts
 
 
 def test_ctrl_c_stops_the_build(tree, tmp_path):

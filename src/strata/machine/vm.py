@@ -20,6 +20,7 @@ _KERNEL_COMPLAINT = re.compile(
     r"WARNING:|BUG:|kernel BUG|Oops|Kernel panic|general protection|UBSAN:"
     r"|blocked for more than|detected stall"
 )
+_IGNORED_PARAMETER = re.compile(r"strata: ignoring .*")
 _TAINT_WARN = 1 << 9
 
 
@@ -62,6 +63,8 @@ def boot(
     lines = console.read_text(errors="replace").splitlines()
     if complaint := next(filter(_KERNEL_COMPLAINT.search, lines), None):
         raise StrataError(f"the guest's kernel failed: {complaint.strip()}", console)
+    if ignored := next(filter(None, map(_IGNORED_PARAMETER.search, lines)), None):
+        raise StrataError(f"the guest did not boot as asked: {ignored[0].strip()}", console)
     if not finished:
         raise StrataError(
             f"the guest hung, or needs more than its {job.timeout_seconds:g} seconds", console
