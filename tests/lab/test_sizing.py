@@ -46,6 +46,13 @@ def test_each_need_is_found_from_any_start(goal, start):
     assert "mglru" in plots.curves(found)
 
 
+def test_a_contender_runs_with_ample_memory_only_if_that_is_its_answer():
+    found = search({"strata": 21, "classic": 128, "mglru": 77}, Goal(reads=1.05))
+    assert found.ample_bytes not in found.curves["strata"].points
+    assert found.curves["classic"].limit_bytes == found.ample_bytes
+    assert found.ample_bytes in found.curves["classic"].points
+
+
 def test_a_killed_run_keeps_no_goal():
     found = search({"strata": 30}, Goal(reads=1.05), short=(0, None))
     assert found.curves["strata"].limit_bytes >= 30 * MIB

@@ -145,13 +145,14 @@ def bisect_command(
     first, last = git.resolve(repository, good), git.resolve(repository, bad)
     if first == last or not git.is_ancestor(repository, first, last):
         raise StrataError(f"GOOD must be an ancestor of BAD, and {good} is none of {bad}")
-    (sample,) = compare.plan([case], [engine], 1, 0)
-    key = cache.digest([str(repository), case.label, repr(sample.job), initramfs.identity()])
+    (sample,) = compare.plan([case], [engine], 1, timeout)
+    job = replace(sample.job, timeout_seconds=0)
+    key = cache.digest([str(repository), case.label, repr(job), initramfs.identity()])
     out = out or cache.directory("results") / f"bisect-{key}"
     get_ready([sample], [], out)
     messages.print(f"Results and logs go to {out}")
 
-    bench = _Bench(repository, case, engine, metric, out, jobs, timeout)
+    bench = _Bench(repository, case, engine, metric, out, jobs, timeout, planned=[sample])
     search = Bisection(first, last, bench, partial(git.suspects, repository), runs)
     steps = []
     with resumable(out):

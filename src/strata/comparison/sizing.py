@@ -42,6 +42,11 @@ class Curve:
     points: dict[int, Result] = field(default_factory=dict)
 
     def next_limit(self, least_bytes: int, precision: float) -> int | None:
+        # No answer is a limit that the contender has not run in.
+        unproven = None if self.limit_bytes in self.points else self.limit_bytes
+        return self._narrowing(least_bytes, precision) or unproven
+
+    def _narrowing(self, least_bytes: int, precision: float) -> int | None:
         """From above, since a run that thrashes takes long."""
         if self.too_small_bytes is None:
             return _half(self.limit_bytes, least_bytes) if self.limit_bytes > least_bytes else None
@@ -74,8 +79,7 @@ def search(
     curves = {name: Curve(ample_bytes) for name in names}
     curves[reference].points |= seen
 
-    # Each starts with a run of its own there, so that no answer is a limit that it has not run in.
-    limits = dict.fromkeys(names, ample_bytes)
+    limits = _next_limits(curves, least, precision)
     while limits:
         new = {name: limit for name, limit in limits.items() if limit not in curves[name].points}
         for name, result in (measure(new) if new else {}).items():
@@ -87,9 +91,13 @@ def search(
                 raise StrataError(f"{name} misses the goal even in {format_size(limit)}; ease it")
             else:
                 curves[name].too_small_bytes = limit
-        following = {name: curve.next_limit(least, precision) for name, curve in curves.items()}
-        limits = {name: limit for name, limit in following.items() if limit}
+        limits = _next_limits(curves, least, precision)
     return Sizing(ample_bytes, ample, curves)
+
+
+def _next_limits(curves: Mapping[str, Curve], least: int, precision: float) -> dict[str, int]:
+    following = {name: curve.next_limit(least, precision) for name, curve in curves.items()}
+    return {name: limit for name, limit in following.items() if limit}
 
 
 def _find_ample(
