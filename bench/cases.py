@@ -121,6 +121,8 @@ ON_CLOUD = {
     "memcached": "memcached",
 }
 CLOUD_SEEDS = 5
+# Three bisections of a factor of two. Each more runs every application under every engine.
+SIZING_PRECISION = 0.1
 
 # A run of `node` serves only some 600 requests, so one seed says little.
 NODE_SEEDS = 3

@@ -1,5 +1,6 @@
 """Running `strata compare`, and naming its results as the tables do."""
 
+import json
 import re
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from bench import provenance
+from bench import document, provenance
 from bench.cases import Cases
 from strata.comparison import results, verdicts
 from strata.comparison.results import Result
@@ -71,6 +72,16 @@ class Lab:
             measured.setdefault(f"seed {run.seed}", {})[run.contender] = run
         return measured
 
+    def size(self, folder: str, request: str, *options: str) -> dict[str, int]:
+        """The least limit for each engine, in bytes."""
+        command = [sys.executable, "-m", "strata", "size", "--json", "--linux=7.3"]
+        command += [f"--out={self.folder(folder)}", *options, request]
+        found = json.loads(subprocess.check_output(command))
+        self.releases.update(
+            run.kernel for run in results.load_folder(self.folder(folder)).values()
+        )
+        return {name: found["engines"][name]["limit_bytes"] for name in ENGINES}
+
     def _run(
         self, folder: str, requests: Sequence[str], engines: Sequence[str], options: Sequence[str]
     ) -> list[Result]:
@@ -86,9 +97,11 @@ class Lab:
         """One commit's runs of `stock` in all the settings of `ours`, or none."""
         wanted = {(_setting(run), name) for run in ours for name in stock}
         for path in sorted(self.out.glob(f"*/{folder}")):
+            if not provenance.has_same_guests(document.ROOT, path.parent.name):
+                continue
             stored = results.load_folder(path).values()
             found = [run for run in stored if (_setting(run), run.contender) in wanted]
-            if len(found) == len(wanted) and not path.parent.name.endswith(provenance.DIRTY):
+            if len(found) == len(wanted):
                 self.lenders.add(path.parent.name)
                 return found
         return []

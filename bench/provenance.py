@@ -10,6 +10,7 @@ from strata.system.errors import StrataError
 DIRTY = "-dirty"
 # What can change a figure. The pages are not among them, so committing a table loses no runs.
 _INPUTS = ("bench", "guest", "kernel", "src")
+_GUEST_INPUTS = ("guest", "src/strata/machine", "src/strata/workloads")
 
 
 def commit(root: Path) -> str:
@@ -18,6 +19,12 @@ def commit(root: Path) -> str:
     if not last:
         raise StrataError(f"{root} has no commit for the tables to name")
     return last + (DIRTY if _git(root, "status", "--porcelain", "--untracked-files=all") else "")
+
+
+def has_same_guests(root: Path, other: str) -> bool:
+    """Whether a stock engine would meet the same tools and scripts at the commit `other`."""
+    command = ["git", "-C", str(root), "diff", "--quiet", other, "--", *_GUEST_INPUTS]
+    return not subprocess.run(command, stderr=subprocess.DEVNULL, check=False).returncode
 
 
 def stamp(commits: Iterable[str], releases: Iterable[str]) -> str:

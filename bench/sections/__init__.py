@@ -18,6 +18,7 @@ from bench.sections.programs import (
     node_seeds,
 )
 from bench.sections.replays import large, lts, mapped, sizes, textbook, traces, untuned, variants
+from bench.sections.sizing import memory_needed
 from bench.sections.unequal import cost_rules, unequal, unequal_tuned
 
 SECTIONS: dict[str, Callable[[Lab], str]] = {
@@ -25,7 +26,8 @@ SECTIONS: dict[str, Callable[[Lab], str]] = {
     for section in (
         *(ordinary, ordinary_sizes, ordinary_large, unequal, unequal_tuned, cost_rules),
         *(traces, textbook, sizes, mapped, large, variants, untuned, lts),
-        *(applications, cloud, ideal_reads, node_seeds, node_heat, node_crowd, compile_sweep),
+        *(applications, cloud, memory_needed, ideal_reads),
+        *(node_seeds, node_heat, node_crowd, compile_sweep),
         *(costs, locks, contention, rules, tiers, aging, walks),
         *(swappiness, dirty_writer, aging_oom, hot_tenant, role_swap, equal_tenants, many_cgroups),
         top_refresh,

@@ -9,7 +9,6 @@ from records import result
 from bench import cases, document, ideal, lab, sections, tables
 from bench.sections.contention import LockStat, parse
 from strata import workloads
-from strata.comparison import results
 from strata.kbuild import engine
 from strata.system.errors import StrataError
 
@@ -99,22 +98,3 @@ def test_lock_statistics_are_read_by_their_columns():
     assert parse(text) == LockStat(contentions=1, wait_us=4, acquisitions=7, hold_us=10)
     with pytest.raises(StrataError, match="no line"):
         parse("")
-
-
-def test_stock_runs_are_borrowed_only_from_a_commit_that_has_them_all_in_one_setting(tmp_path):
-    ours = [result("strata", 1, 1, seed=seed) for seed in (1, 2)]
-    stored = {
-        "a-dirty": [{"seed": 1}, {"seed": 2}],
-        "b": [{"seed": 1}],
-        "c": [{"seed": 1}, {"seed": 2, "programs": {"fio": "4"}}],
-        "d": [{"seed": 1}, {"seed": 2}, {"seed": 3}],
-    }
-    for commit, settings in stored.items():
-        (tmp_path / commit / "fio").mkdir(parents=True)
-        for setting in settings:
-            file = tmp_path / commit / "fio" / f"{setting['seed']}.json"
-            results.store(result("mglru", 2, 1, **setting), file)
-    borrower = lab.Lab(None, tmp_path, "e", reuses_stock=True)
-    assert borrower.stored_beside(ours, "fio", ["mglru", "classic"]) == []
-    assert [run.seed for run in borrower.stored_beside(ours, "fio", ["mglru"])] == [1, 2]
-    assert borrower.lenders == {"d"}

@@ -11,6 +11,7 @@ from click.testing import CliRunner
 from records import result
 
 from bench import cases, command, document, lab, plot, provenance, sections, summary, tables
+from strata.comparison import results
 from strata.system.errors import StrataError
 
 BLOCKS = document.blocks(document.ROOT / document.PAGE)
@@ -34,7 +35,7 @@ AVERAGED = {
 # These have a pair of columns for each size, and rows for the cases' own figures.
 BY_SIZE = {"ordinary_sizes": cases.ORDINARY_SIZES, "ordinary_large": cases.ORDINARY_LARGE}
 # Tables that lack runs, and so may show no mean.
-INCOMPLETE = {"node_seeds", "node_crowd", "contention"}
+INCOMPLETE = {"memory_needed", "node_seeds", "node_crowd", "contention"}
 
 
 def ratio_in(cell):
@@ -60,7 +61,7 @@ def check_feet(block, names):
 def test_the_page_has_a_block_for_each_section():
     assert BLOCKS.keys() == {*sections.SECTIONS, command.SUMMARY}
     with_mean = {name for name, block in BLOCKS.items() if tables.MEAN in block}
-    assert with_mean == {*AVERAGED, *BY_SIZE} - INCOMPLETE
+    assert with_mean == {*AVERAGED, *BY_SIZE, "memory_needed"} - INCOMPLETE
 
 
 @pytest.mark.parametrize("name", [name for name in AVERAGED if name not in INCOMPLETE])
@@ -117,7 +118,7 @@ class Checkout:
 
     def __init__(self, root):
         self.root, self.folders, self.while_running = root, [], lambda: None
-        for folder in ("docs", "kernel"):
+        for folder in ("docs", "guest", "kernel"):
             (root / folder).mkdir(parents=True)
         for page in PAGES:
             shutil.copy(document.ROOT / page, root / page)
@@ -258,3 +259,42 @@ def test_a_tree_without_history_is_refused(checkout):
     done = checkout.make_results("large")
     assert done.exit_code == 1
     assert "git finds none" in done.output
+
+
+def test_stock_runs_are_borrowed_only_from_a_commit_that_has_them_all_in_one_setting(checkout):
+    out, both = checkout.root / "results", [{"seed": 1}, {"seed": 2}]
+    commit(checkout.root, "guest/lib.sh", "another guest")
+    partial, other_program, whole = (commit(checkout.root, "kernel/engine.c", n) for n in "abc")
+
+    def store(name, settings):
+        (out / name / "fio").mkdir(parents=True)
+        for setting in settings:
+            file = out / name / "fio" / f"{setting['seed']}.json"
+            results.store(result("mglru", 2, 1, **setting), file)
+
+    store(checkout.first, both)
+    store(whole + provenance.DIRTY, both)
+    store(partial, [{"seed": 1}])
+    store(other_program, [{"seed": 1}, {"seed": 2, "programs": {"fio": "4"}}])
+    ours = [result("strata", 1, 1, **setting) for setting in both]
+    borrower = lab.Lab(None, out, "next", reuses_stock=True)
+    assert borrower.stored_beside(ours, "fio", ["mglru"]) == []
+    store(whole, [*both, {"seed": 3}])
+    assert borrower.stored_beside(ours, "fio", ["mglru", "classic"]) == []
+    assert [run.seed for run in borrower.stored_beside(ours, "fio", ["mglru"])] == [1, 2]
+    assert borrower.lenders == {whole}
+
+
+def test_memory_saved_is_against_the_thriftier_stock_engine_and_shows_a_loss(checkout, monkeypatch):
+    def size(self, folder, request, *options):
+        self.releases.add("9.9.9")
+        ours = 110 if request.startswith("log") else 80
+        return {"strata": ours * 2**20, "mglru": 120 * 2**20, "classic": 100 * 2**20}
+
+    monkeypatch.setattr(lab.Lab, "size", size)
+    assert checkout.make_results("memory_needed").exit_code == 0
+    block = checkout.blocks()["memory_needed"]
+    check_feet(block, cases.ON_CLOUD)
+    saved = document.first_table(block)["Saved"]
+    assert (saved["log"], saved["sqlite"]) == ("-10%", "20%")
+    assert checkout.blocks(document.README)["memory_needed"] == block
