@@ -82,6 +82,7 @@ def test_hits_writes_losses_and_an_interrupted_cgroup(record):
     assert [figures[f"status{number}"] for number in range(3)] == [7, 0, 0]
     assert summary.summarise(command).facts["lost_events"] == 0
     assert summary.summarise(flood).facts["lost_events"] > 1000
+    assert summary.summarise(flood).facts["code_accesses"] > 0
     assert "secret" not in str(lines_of(flood))
     assert pages_by_kind(cgroup, "/run/data/hot")["read"] == 2 * 256
     assert "other" not in str(lines_of(cgroup))
@@ -114,9 +115,9 @@ def test_a_replay_reads_what_the_program_does(record, guest, workload, name):
     library = f"{packages.debian(['sqlite3'], print).root}/usr/lib/x86_64-linux-gnu"
 
     def shell(commands):
-        return shlex.join(
-            ["env", f"PATH={path}", f"LD_LIBRARY_PATH={library}", "sh", "-c", commands]
-        )
+        # By its path, or busybox would run its own env, and from there its own grep.
+        variables = (f"PATH={path}", f"LD_LIBRARY_PATH={library}")
+        return shlex.join(["/usr/bin/env", *variables, "sh", "-c", commands])
 
     # Outside the cgroup, a first run brings the program itself into memory.
     set_up = f"""

@@ -154,6 +154,12 @@ def test_doubt_is_an_error(tmp_path, content, name, cause):
         summary.summarise(written(tmp_path / "t", content), name)
 
 
+def test_a_commands_code_is_counted_apart(tmp_path):
+    text = "strata recording 1\ncode 0\n0 0 fault 0 65536\n1 1 fault 0 8192\nlost_events 0\n"
+    found = summary.summarise(written(tmp_path / "t", text))
+    assert (found.page_accesses, found.facts) == (2, {"code_accesses": 1, "lost_events": 0})
+
+
 def test_distinct_pages_are_exact_when_they_do_not_fit_in_memory(tmp_path, monkeypatch):
     monkeypatch.setattr(summary, "_PILE_GROUPS", 64)
     monkeypatch.setattr(source, "CHUNK_RECORDS", 50)

@@ -61,6 +61,8 @@ def record(
             writer = recording.Writer(text)
             for each in events.accesses(lines):
                 file = known.number(each.device, each.inode)
+                if (each.device, each.inode) in subject.code:
+                    writer.mark_as_code(file)
                 writer.access(each.microseconds, file, each.kind, each.offset, each.size)
             facts = {"anon_bytes": anon_bytes, "readahead_bytes": known.readahead_bytes()}
             writer.finish(known.names() if with_names else {}, facts, lost)

@@ -14,9 +14,13 @@ from strata.top import cgroups
 # How long a command has to end once it is asked to.
 _GRACE_SECONDS = 10
 _STATUS = re.compile(rb"^Tgid:\s+(\d+)$.*^RssAnon:\s+(\d+) kB", re.MULTILINE | re.DOTALL)
+_EXECUTABLE = re.compile(rb"^\S+ r-x. \S+ (\w+):(\w+) (\d+)", re.MULTILINE)
 
 
 class Subject(Protocol):
+    # The device and inode of each file that is taken to be in the cache for others' sake.
+    code: set[tuple[int, int]]
+
     def start(self, instance: Instance) -> None:
         """Have the instance follow it, and switch the instance on."""
 
@@ -34,6 +38,7 @@ class Command:
         self._process: subprocess.Popen[bytes] | None = None
         # As a shell gives it, and 0 if the recording ended first.
         self.status = 0
+        self.code: set[tuple[int, int]] = set()
 
     def start(self, instance: Instance) -> None:
         def before_exec() -> None:
@@ -48,6 +53,9 @@ class Command:
     def look(self, instance: Instance) -> int:
         found = (_STATUS.search(cgroups.read(f"/proc/{id}/status")) for id in instance.followed())
         by_process = {each[1]: int(each[2]) * 1024 for each in found if each}
+        for process in by_process:
+            mapped = _EXECUTABLE.findall(cgroups.read(f"/proc/{int(process)}/maps"))
+            self.code |= {(os.makedev(int(a, 16), int(b, 16)), int(n)) for a, b, n in mapped}
         return sum(by_process.values())
 
     def is_over(self) -> bool:
@@ -81,6 +89,8 @@ class Cgroup:
             raise StrataError(f"there is no cgroup {self._path}; `strata top --once` lists them")
         # Our own reads of the trace would make more of it.
         self._threads = {os.getpid()}
+        # A service's programs are its own, and count against its limit.
+        self.code: set[tuple[int, int]] = set()
 
     def start(self, instance: Instance) -> None:
         # An empty list stands for every thread, and 0 is only the idle one.

@@ -18,12 +18,20 @@ READ, WRITE, FAULT = "read", "write", "fault"
 _FACT = re.compile(r"(name \d+) \".*\"\s*|([a-z_]+) (\d+)\s*")
 # The last fact, without which the file has been cut short.
 _LAST = "lost_events"
+_CODE = "code"
 
 
 class Writer:
     def __init__(self, out: IO[str]) -> None:
         self._out = out
+        self._code: set[int] = set()
         out.write(f"strata recording {VERSION}\n")
+
+    def mark_as_code(self, file: int) -> None:
+        """Before its first access."""
+        if file not in self._code:
+            self._code.add(file)
+            self._out.write(f"{_CODE} {file}\n")
 
     def access(self, microseconds: int, file: int, kind: str, offset: int, size: int) -> None:
         self._out.write(f"{microseconds} {file} {kind} {offset} {size}\n")
@@ -39,6 +47,7 @@ def reader(lines: Lines) -> Reader:
     if int(header[1]) > VERSION:
         raise ValueError(f"it is in format {header[1]}, which takes a newer Strata")
     facts: dict[str, int] = {}
+    code: set[str] = set()
 
     def read(count: int) -> Requests | None:
         if not (taken := lines.take(count)):
@@ -48,10 +57,15 @@ def reader(lines: Lines) -> Reader:
         where, rows = [], []
         for number, line in taken:
             if len(row := line.split()) == 5 and row[2] in (READ, WRITE, FAULT):
-                where.append((number, line))
-                rows.append(row)
+                if row[1] in code:
+                    facts["code_accesses"] = facts.get("code_accesses", 0) + 1
+                else:
+                    where.append((number, line))
+                    rows.append(row)
             elif not (fact := _FACT.fullmatch(line)):
                 raise ValueError(f"line {number} is neither an access nor a fact")
+            elif fact[2] == _CODE:
+                code.add(fact[3])
             elif not fact[1]:
                 facts[fact[2]] = int(fact[3])
         file, offset = (numbers([row[at] for row in rows], where) for at in (1, 3))
