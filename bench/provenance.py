@@ -23,6 +23,7 @@ def commit(root: Path) -> str:
 
 def has_same_guests(root: Path, other: str) -> bool:
     """Whether a stock engine would meet the same tools and scripts at the commit `other`."""
+    # A name that ends in DIRTY is no commit, so git fails and its runs are not borrowed.
     command = ["git", "-C", str(root), "diff", "--quiet", other, "--", *_GUEST_INPUTS]
     return not subprocess.run(command, stderr=subprocess.DEVNULL, check=False).returncode
 

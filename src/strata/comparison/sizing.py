@@ -79,8 +79,7 @@ def search(
     curves = {name: Curve(ample_bytes) for name in names}
     curves[reference].points |= seen
 
-    limits = _next_limits(curves, least, precision)
-    while limits:
+    while limits := _next_limits(curves, least, precision):
         new = {name: limit for name, limit in limits.items() if limit not in curves[name].points}
         for name, result in (measure(new) if new else {}).items():
             curves[name].points[new[name]] = result
@@ -91,7 +90,6 @@ def search(
                 raise StrataError(f"{name} misses the goal even in {format_size(limit)}; ease it")
             else:
                 curves[name].too_small_bytes = limit
-        limits = _next_limits(curves, least, precision)
     return Sizing(ample_bytes, ample, curves)
 
 
