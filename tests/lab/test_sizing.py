@@ -53,6 +53,18 @@ def test_a_contender_runs_with_ample_memory_only_if_that_is_its_answer():
     assert found.ample_bytes in found.curves["classic"].points
 
 
+def test_a_limit_that_pinched_only_in_the_warm_up_is_not_ample():
+    def measure(limits):
+        (limit,) = limits.values()
+        lost = 2000 * (limit < 120 * MIB)
+        vmstat = {"workingset_refault_file": lost}
+        return {"strata": result("strata", 100 + lost, 1, turnover=0, vmstat=vmstat)}
+
+    found = sizing.search(measure, ["strata"], Goal(reads=1.05), (MIB, 108 * MIB, 2**32), 0.05)
+    assert found.ample_bytes == 216 * MIB
+    assert found.curves["strata"].limit_bytes >= 120 * MIB
+
+
 def test_a_killed_run_keeps_no_goal():
     found = search({"strata": 30}, Goal(reads=1.05), short=(0, None))
     assert found.curves["strata"].limit_bytes >= 30 * MIB

@@ -4,12 +4,15 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from strata.comparison.interpret import PAGE_BYTES
 from strata.comparison.results import Result
 from strata.system.errors import StrataError
 from strata.system.sizes import format_size
 
 # Limits are multiples of this, so that they print whole.
 STEP_BYTES = 2**18
+# Of a limit. A turnover under this is stored as 0.
+NEXT_TO_NOTHING = 0.005
 
 # Runs each contender at its limit, side by side.
 Measure = Callable[[Mapping[str, int]], Mapping[str, Result]]
@@ -101,18 +104,18 @@ def _next_limits(curves: Mapping[str, Curve], least: int, precision: float) -> d
 def _find_ample(
     run: Callable[[int], Result], bounds: tuple[int, int, int]
 ) -> tuple[int, dict[int, Result]]:
-    """The least limit in which nothing is reclaimed, to within a factor of two."""
+    """The least limit in which nothing is reclaimed or read again, to within a factor of two."""
     least, start, most = bounds
     limit = max(least, _rounded(start))
     seen = {limit: run(limit)}
-    if _is_ample(seen[limit]):
+    if _is_ample(seen[limit], limit):
         while limit > least:
             half = _half(limit, least)
             seen[half] = run(half)
-            if not _is_ample(seen[half]):
+            if not _is_ample(seen[half], half):
                 break
             limit = half
-    while not _is_ample(seen[limit]):
+    while not _is_ample(seen[limit], limit):
         if limit * 2 > most:
             raise StrataError(
                 f"the workload is still short of memory in {format_size(limit)}, and this machine"
@@ -123,8 +126,10 @@ def _find_ample(
     return limit, seen
 
 
-def _is_ample(result: Result) -> bool:
-    return result.turnover == 0
+def _is_ample(result: Result, limit: int) -> bool:
+    # A warm-up may lose pages and then free room, so that they come back with no reclaim.
+    refaults = sum(result.vmstat.get(f"workingset_refault_{type}", 0) for type in ("anon", "file"))
+    return result.turnover == 0 and refaults * PAGE_BYTES < NEXT_TO_NOTHING * limit
 
 
 def _half(limit: int, least: int) -> int:
