@@ -65,6 +65,12 @@ def test_a_limit_that_pinched_only_in_the_warm_up_is_not_ample():
     assert found.curves["strata"].limit_bytes >= 120 * MIB
 
 
+@pytest.mark.parametrize(("seconds", "is_kept"), [(0.05, True), (0.06, False)])
+def test_one_step_of_the_guests_clock_is_no_slowdown(seconds, is_kept):
+    ample, run = (result("strata", 0, 192 / each, seconds=each) for each in (0.04, seconds))
+    assert Goal(throughput=0.95).is_kept(run, ample) == is_kept
+
+
 def test_a_killed_run_keeps_no_goal():
     found = search({"strata": 30}, Goal(reads=1.05), short=(0, None))
     assert found.curves["strata"].limit_bytes >= 30 * MIB
