@@ -12,6 +12,8 @@ from strata.system.errors import StrataError
 
 # Measures nothing. Every section that does redraws it too.
 SUMMARY = "summary"
+# The README repeats this table whole.
+IN_README = "memory_needed"
 
 
 @click.command()
@@ -65,7 +67,9 @@ def _rewrite(name: str, lab: Lab) -> None:
 
 
 def _summarise() -> None:
-    headline = summary.read(document.blocks(document.ROOT / document.PAGE))
+    blocks = document.blocks(document.ROOT / document.PAGE)
+    headline = summary.read(blocks)
+    document.replace_block(document.ROOT / document.README, IN_README, blocks[IN_README])
     for page in (document.PAGE, document.README):
         document.replace_block(document.ROOT / page, SUMMARY, headline.markdown())
     (document.ROOT / document.PLOT).write_text(plot.svg(headline), encoding="utf-8")

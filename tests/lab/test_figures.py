@@ -35,7 +35,7 @@ AVERAGED = {
 # These have a pair of columns for each size, and rows for the cases' own figures.
 BY_SIZE = {"ordinary_sizes": cases.ORDINARY_SIZES, "ordinary_large": cases.ORDINARY_LARGE}
 # Tables that lack runs, and so may show no mean.
-INCOMPLETE = {"memory_needed", "node_seeds"}
+INCOMPLETE = {"node_seeds"}
 
 
 def ratio_in(cell):
@@ -297,3 +297,4 @@ def test_memory_saved_is_against_the_thriftier_stock_engine_and_shows_a_loss(che
     check_feet(block, cases.ON_CLOUD)
     saved = document.first_table(block)["Saved"]
     assert (saved["log"], saved["sqlite"]) == ("-10%", "20%")
+    assert checkout.blocks(document.README)["memory_needed"] == block
