@@ -16,8 +16,8 @@
 #include "balance.h"
 
 /*
- * Costs are in reads of swap, of which a page that is sure to come back costs one. Even
- * one that never does costs its eviction: 2 to 5 us, beside a flash disk's 100.
+ * Costs are in reads of the cheaper type, of which a page that is sure to come back costs
+ * one. Even one that never does costs its eviction: 2 to 5 us, beside a flash disk's 100.
  */
 #define BASE_COST	(STRATA_RATE_ONE / 32)
 /* But a stream's cache goes in large folios, for an eighth of that, and should not cause swap. */
@@ -48,7 +48,7 @@ static unsigned long rate_of(const struct strata_rate *rate, unsigned long prior
 
 /*
  * The dearer type has its refaults raised, and nothing else. So a stream from the slowest
- * disk causes no swap, and a heap that is never read again pushes out no cache in use.
+ * disk causes no swap, and a heap that is never read again gains nothing by a slow device.
  */
 static unsigned long anon_cost(const struct strata_rate *rates, unsigned long file_ratio)
 {
