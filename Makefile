@@ -29,6 +29,7 @@ test-all:
 	$(MAKE) smoke
 	$(MAKE) debug
 	$(MAKE) planted
+	$(MAKE) hooks LINUX=6.18
 	$(MAKE) hooks LINUX=6.12
 
 slow hooks smoke planted: setup

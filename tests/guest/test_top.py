@@ -92,7 +92,7 @@ def test_cgroup_v1_is_shown_and_aged_where_the_kernel_can(guest, linux):
     command = f"{PYTHON} -c {shlex.join([TOP, '', '--age --window 1'])} 2>&1 || true"
     first, *_, last = guest(KNOWN_SET + command, cgroup_version=1).stdout.splitlines()
     assert json.loads(first)["cgroups"][1]["file"]["bytes"] == 48 * MIB
-    if linux.series.name == "6.12":
+    if linux.series.name.startswith("6."):
         assert json.loads(last)["cgroups"][1]["file"]["working_set_bytes"]["1"] == 12 * MIB
     else:
         assert "cannot age a cgroup on v1" in last

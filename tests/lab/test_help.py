@@ -22,10 +22,10 @@ def test_the_completion_script_calls_the_command(shell):
         ("strata to", "plain,top"),
         ("strata compare fio mem", "plain,memcached"),
         ("strata compare ./my", "file,./my"),
-        ("strata build --linux 6", "plain,6.12"),
+        ("strata build --linux 6", "plain,6.18 plain,6.12"),
     ],
 )
 def test_completion(typed, offer):
     words = {"COMP_WORDS": typed, "COMP_CWORD": str(typed.count(" "))}
     run = strata(env={**os.environ, **words, "_STRATA_COMPLETE": "bash_complete"})
-    assert run.stdout.split() == [offer]
+    assert run.stdout.split() == offer.split()

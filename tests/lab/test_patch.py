@@ -114,7 +114,7 @@ def test_the_hooks_are_not_rebased_on_another_series(linux, release):
 
 def test_the_script_refuses_an_unsupported_series():
     script = ["sh", engine.ROOT / "release/make-patch", "5.10"]
-    assert_refused(subprocess.run(script, capture_output=True, text=True), "6.12 7.3")
+    assert_refused(subprocess.run(script, capture_output=True, text=True), "6.12 6.18 7.3")
 
 
 def test_checkpatch(linux, tmp_path):
@@ -161,6 +161,8 @@ def test_a_series_needs_an_author(tmp_path):
     assert_refused(strata("patch", "--series", "out", cwd=tmp_path, env=bare), "user.name")
 
 
-def test_series_differ_only_in_the_compat_and_bridge_headers():
-    aware = {name for name, text in engine.files().items() if "STRATA_SERIES" in text}
-    assert aware == {f"mm/strata/bridge/{name}.h" for name in ("compat", "vmscan", "workingset")}
+def test_series_differ_only_in_the_compat_header():
+    asks = re.compile("STRATA_SERIES|LINUX_VERSION").search
+    assert {name for name, text in engine.files().items() if asks(text)} == {
+        "mm/strata/bridge/compat.h"
+    }

@@ -4,6 +4,7 @@ import functools
 import hashlib
 import http.server
 import io
+import os
 import tarfile
 import threading
 
@@ -82,6 +83,26 @@ def test_what_debian_has_dropped_comes_from_the_other_archive(mirror, monkeypatc
     monkeypatch.setattr(debian, "fetch", dropped)
     publish(mirror, "7.3.1")
     assert fetched("7.3") == "7.3.1"
+
+
+def test_a_series_that_is_left_only_as_a_source_package(tmp_path, monkeypatch):
+    versions = ("6.18.9-1~bpo13+1", "6.18.15-1~bpo13+1", "6.19.6-2~bpo13+1", "6.180.1-1")
+    programs = {
+        "apt-cache": 'case "$*" in *" linux") printf "linux | %s | Sources\\n" $VERSIONS; esac',
+        "apt-get": 'for last; do :; done; [ $last = update ] || : >"${last%%-*}.orig.tar.xz"',
+    }
+    for name, script in programs.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.defpath}")
+    monkeypatch.setenv("VERSIONS", " ".join(versions))
+    monkeypatch.setattr(debian, "mirror", lambda log: "file:/nowhere")
+
+    def origin(wanted):
+        found = debian.fetch(wanted, tmp_path, tmp_path / "log")
+        return found and found[1].partition(" of Debian's linux ")[2]
+
+    assert [*map(origin, ("6.18", "6.18.9", "6.18.1"))] == [versions[1], versions[0], None]
 
 
 def test_wrong_checksum_leaves_nothing_behind(mirror):

@@ -17,6 +17,7 @@ class Series:
 
 NEWEST_FIRST = (
     Series("7.3", "trixie-backports", "CONFIG_SYSCTL=y\n"),
+    Series("6.18", "trixie-backports", "CONFIG_PROC_SYSCTL=y\nCONFIG_PREEMPT_VOLUNTARY=y\n"),
     Series("6.12", "trixie", "CONFIG_PROC_SYSCTL=y\nCONFIG_PREEMPT_VOLUNTARY=y\n"),
 )
 

@@ -6,35 +6,34 @@
 #include "bridge.h"
 #include "compat.h"
 
-#if STRATA_SERIES(7, 3)
-
 void strata_vmscan_vmpressure(const struct strata_request *req, struct strata_progress progress)
 {
-	vmpressure(req->gfp_mask, req->order, lruvec_memcg(req->lruvec), false, progress.scanned,
-		   progress.reclaimed);
+	strata_vmpressure(req->gfp_mask, req->order, lruvec_memcg(req->lruvec), false,
+			  progress.scanned, progress.reclaimed);
 }
 
 bool strata_vmscan_can_demote(const struct strata_request *req, int nid)
 {
-	return can_demote(nid, req->sc, req->target);
-}
-
-static unsigned int strata_shrink_list(struct lruvec *lruvec, struct list_head *folios,
-				       struct scan_control *sc, struct reclaim_stat *stat)
-{
-	return shrink_folio_list(folios, lruvec_pgdat(lruvec), sc, stat, true,
-				 lruvec_memcg(lruvec));
+	return strata_can_demote(nid, req->sc, req->target);
 }
 
 void strata_vmscan_putback(const struct strata_request *req, struct list_head *folios)
 {
+#ifdef STRATA_PUTBACK_LOCKS
 	move_folios_to_lru(folios);
+#else
+	strata_lock(req->lruvec);
+	move_folios_to_lru(req->lruvec, folios);
+	strata_unlock(req->lruvec);
+#endif
 }
+
+#ifdef STRATA_LRUVEC_COUNTS_SCANS
 
 static void strata_account_series(struct lruvec *lruvec, struct scan_control *sc,
 				  const struct strata_outcome *out)
 {
-	int who = reclaimer_offset(sc);
+	int who = strata_reclaimer_offset(sc);
 
 	mod_lruvec_state(lruvec, PGSCAN_KSWAPD + who, out->isolated);
 	mod_lruvec_state(lruvec, PGSCAN_ANON + out->type, out->isolated);
@@ -46,32 +45,7 @@ static void strata_account_series(struct lruvec *lruvec, struct scan_control *sc
 		mod_lruvec_state(lruvec, PGREFILL, out->refilled);
 }
 
-#elif STRATA_SERIES(6, 12)
-
-void strata_vmscan_vmpressure(const struct strata_request *req, struct strata_progress progress)
-{
-	vmpressure(req->gfp_mask, lruvec_memcg(req->lruvec), false, progress.scanned,
-		   progress.reclaimed);
-}
-
-bool strata_vmscan_can_demote(const struct strata_request *req, int nid)
-{
-	return can_demote(nid, req->sc);
-}
-
-static unsigned int strata_shrink_list(struct lruvec *lruvec, struct list_head *folios,
-				       struct scan_control *sc, struct reclaim_stat *stat)
-{
-	return shrink_folio_list(folios, lruvec_pgdat(lruvec), sc, stat, true);
-}
-
-/* Here an isolated folio cannot change its memcg. */
-void strata_vmscan_putback(const struct strata_request *req, struct list_head *folios)
-{
-	strata_lock(req->lruvec);
-	move_folios_to_lru(req->lruvec, folios);
-	strata_unlock(req->lruvec);
-}
+#else
 
 /* /proc/vmstat leaves out what cgroups do to stay within their limits. */
 static void strata_count_event(struct lruvec *lruvec, struct scan_control *sc,
@@ -85,7 +59,7 @@ static void strata_count_event(struct lruvec *lruvec, struct scan_control *sc,
 static void strata_account_series(struct lruvec *lruvec, struct scan_control *sc,
 				  const struct strata_outcome *out)
 {
-	int who = reclaimer_offset();
+	int who = strata_reclaimer_offset(sc);
 
 	strata_count_event(lruvec, sc, PGSCAN_KSWAPD + who, out->isolated);
 	strata_count_event(lruvec, sc, PGSTEAL_KSWAPD + who, out->reclaimed);
@@ -160,7 +134,9 @@ void strata_vmscan_shrink(const struct strata_request *req, struct list_head *fo
 {
 	unsigned long nr_scanned = req->sc->nr_scanned;
 
-	out->reclaimed += strata_shrink_list(req->lruvec, folios, req->sc, &out->stat);
+	out->reclaimed += strata_shrink_folio_list(lruvec_memcg(req->lruvec), folios,
+						   lruvec_pgdat(req->lruvec), req->sc, &out->stat,
+						   true);
 	req->sc->nr_scanned = nr_scanned;
 }
 

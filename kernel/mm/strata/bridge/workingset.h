@@ -8,17 +8,6 @@
 #include "bridge.h"
 #include "compat.h"
 
-#if STRATA_SERIES(7, 3)
-/* Anon entries are the shorter ones, and one format serves both types. */
-#define STRATA_TOKEN_MASK		EVICTION_MASK_ANON
-#define strata_pack_shadow(args...)	pack_shadow(args, false)
-#define strata_bucket_order(file)	bucket_order[file]
-#elif STRATA_SERIES(6, 12)
-#define STRATA_TOKEN_MASK		EVICTION_MASK
-#define strata_pack_shadow(args...)	pack_shadow(args)
-#define strata_bucket_order(file)	((void)(file), bucket_order)
-#endif
-
 unsigned int strata_workingset_token_bits(void)
 {
 	return fls_long(STRATA_TOKEN_MASK);
