@@ -64,6 +64,7 @@ def _job(seed: int, seconds: int) -> Job:
         memory_bytes=sum(NODE_MIB) * 2**20,
         cpus=CPUS,
         parallel=True,
+        yields=True,
         cgroup_version=1 + seed % 2,
         seed=seed,
         timeout_seconds=seconds + GRACE_SECONDS,

@@ -32,5 +32,7 @@ def _on_both_series(lab: Lab, by_version: cases.Cases, engines: Sequence[str]) -
     return {
         f"{linux}, cgroup {version}": runs
         for linux in SERIES
-        for version, runs in lab.compare(f"oom-{linux}", by_version, engines, linux=linux).items()
+        for version, runs in lab.compare(
+            f"oom-{linux}", by_version, engines, ["--yield"], linux
+        ).items()
     }

@@ -90,4 +90,5 @@ class Guests:
         return compare.measure(self.kernel, run, self.folders.mktemp("workload"))
 
     def _completed(self, job):
-        return replace(job, kernel_arguments=(*job.kernel_arguments, *self.kernel_arguments))
+        arguments = (*job.kernel_arguments, *self.kernel_arguments)
+        return replace(job, kernel_arguments=arguments, yields=True)

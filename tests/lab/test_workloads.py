@@ -105,3 +105,10 @@ def test_other_seeds_and_skews():
 def test_a_profile_needs_one_cpu():
     with pytest.raises(StrataError, match="--profile needs one CPU"):
         compare.plan(list(workloads.parse("aging-oom")), [Engine.STRATA], 1, 60, profile=True)
+
+
+@pytest.mark.parametrize("asked", [False, True])
+def test_a_plugin_is_loaded_only_if_asked_for(monkeypatch, asked):
+    monkeypatch.setattr(host, "cores", lambda: 2)
+    (run,) = compare.plan([workloads.only("aging-oom")], [Engine.STRATA], 1, 60, yields=asked)
+    assert ("-plugin" in qemu.command(Path("image"), run.job)) == asked

@@ -103,6 +103,12 @@ REGRESSION_STATUS = 3
     is_flag=True,
     help="Count the kernel's instructions by function, its rmap walks and its use of lru_lock.",
 )
+@click.option(
+    "--yield",
+    "yields",
+    is_flag=True,
+    help="With more parallel CPUs than cores, have one that spins give up its core.",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print every result instead of the table.")
 @jobs_option
 @timeout_option
@@ -123,6 +129,7 @@ def compare_command(
     accel: str,
     out: Path | None,
     profile: bool,
+    yields: bool,
     as_json: bool,
     jobs: int | None,
     timeout: int,
@@ -155,7 +162,7 @@ def compare_command(
         runs < 2 or all(each.is_baseline for each in field) or not field[1:]
     ):
         raise StrataError("--fail-on-regression needs two runs, a baseline and another contender")
-    how = (runs, timeout, accel == "kvm", profile)
+    how = (runs, timeout, accel == "kvm", profile, yields)
     planned = compare.plan(cases, field, *how)
     if again := contenders.under_classic(field):
         planned += compare.plan([case.under("classic") for case in cases], again, *how)

@@ -58,6 +58,7 @@ def plan(
     timeout_seconds: float,
     kvm: bool = False,
     profile: bool = False,
+    yields: bool = False,
 ) -> list[Run]:
     """Read every input now, so that a bad one is refused before anything is built."""
     if len(cases) * len(field) * runs > MAX_RUNS:
@@ -68,6 +69,7 @@ def plan(
         for seed in range(1, runs + 1):
             job, machine = _job(case, seed)
             job = replace(job, timeout_seconds=timeout_seconds, kvm=kvm, profile=profile)
+            job = replace(job, yields=yields)
             if profile and (job.in_real_time or job.cpus > 1):
                 raise StrataError(f"{case.label}: --profile needs one CPU, in virtual time")
             for side in sides:

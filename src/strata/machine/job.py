@@ -16,6 +16,8 @@ class Job:
     cpus: int = 1
     # Run the CPUs truly in parallel, which gives up virtual time.
     parallel: bool = False
+    # A parallel CPU that spins gives up its core, if there are too few. It takes a plugin.
+    yields: bool = False
     cgroup_version: int = 2
     seed: int = 1
     timeout_seconds: float = 1800

@@ -54,7 +54,7 @@ def command(image: Path, job: Job) -> list[str]:
     for port in PORTS:
         words += ["-chardev", f"file,id={port},path={port}"]
         words += ["-device", f"virtserialport,chardev={port},name={port}"]
-    if job.parallel and not job.kvm and job.cpus > host.cores():
+    if job.yields and job.parallel and not job.kvm and job.cpus > host.cores():
         words += plugins.qemu_arguments("yield")
     return [*words, *job.qemu_arguments]
 

@@ -6,6 +6,8 @@ from strata.system import cache, host
 from strata.system.process import new_log, run_logged
 
 _HERE = Path(__file__).parent
+# The oldest version of the plugins' interface that QEMU accepts, by the release that raised it.
+_INTERFACES = {(0, 0): 1, (9, 0): 2, (11, 1): 7}
 
 
 def qemu_arguments(name: str, *settings: str) -> tuple[str, ...]:
@@ -14,7 +16,8 @@ def qemu_arguments(name: str, *settings: str) -> tuple[str, ...]:
 
 def _built(name: str) -> Path:
     source = _HERE / f"{name}.c"
-    version = 1 if int(host.qemu_version().split(".")[0]) < 9 else 2
+    release = tuple(map(int, host.qemu_version().split(".")[:2]))
+    version = max(interface for since, interface in _INTERFACES.items() if release >= since)
 
     def fill(into: Path) -> None:
         flags = ["-O2", "-Wall", "-shared", "-fPIC", f"-DPLUGIN_VERSION={version}"]

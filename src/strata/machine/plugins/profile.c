@@ -138,7 +138,7 @@ static enum role role_at(uint64_t address)
 	return NONE;
 }
 
-static void translated(uint64_t id, struct tb *tb)
+static void translated(struct tb *tb)
 {
 	uint64_t address = qemu_plugin_tb_vaddr(tb);
 	struct block *block;
@@ -173,6 +173,6 @@ int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv)
 				return -1;
 		}
 	}
-	qemu_plugin_register_vcpu_tb_trans_cb(id, translated);
+	watch_translations(id);
 	return 0;
 }

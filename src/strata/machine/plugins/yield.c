@@ -15,7 +15,7 @@ static void spinning(unsigned int cpu, void *data)
 }
 
 /* PAUSE is f3 90, and ends its block. */
-static void translated(uint64_t id, struct tb *tb)
+static void translated(struct tb *tb)
 {
 	struct insn *last = qemu_plugin_tb_get_insn(tb, qemu_plugin_tb_n_insns(tb) - 1);
 	const unsigned char *code = qemu_plugin_insn_haddr(last);
@@ -27,6 +27,6 @@ static void translated(uint64_t id, struct tb *tb)
 
 int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv)
 {
-	qemu_plugin_register_vcpu_tb_trans_cb(id, translated);
+	watch_translations(id);
 	return 0;
 }
