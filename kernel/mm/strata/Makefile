@@ -17,6 +17,7 @@ obj-$(CONFIG_LRU_GEN_WALKS_MMU) += walk/bloom.o walk/walk.o
 
 obj-$(CONFIG_MEMCG) += memcg/domain.o memcg/heat.o memcg/member.o \
 		       memcg/reparent.o memcg/slab.o memcg/sweep.o
+obj-$(CONFIG_STRATA_BPF) += memcg/bpf.o
 
 obj-y += abi/costs.o abi/debugfs.o abi/min_ttl.o abi/report.o abi/start.o \
 	 abi/stats.o abi/switch.o abi/sysfs.o

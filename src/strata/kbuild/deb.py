@@ -18,7 +18,7 @@ from strata.system.process import run_logged
 LOCAL_VERSION = "-strata"
 
 OPENSSL = Need("libssl", ("libssl-dev", "openssl-devel", "openssl"), host.links("-lcrypto"))
-PAHOLE = Need("pahole", ("dwarves", "dwarves", "pahole"))
+PAHOLE = host.PAHOLE
 _TO_PACKAGE = (
     Need("dpkg-buildpackage", ("dpkg-dev", "dpkg-dev", "dpkg")),
     Need("dh", ("debhelper",) * 3),

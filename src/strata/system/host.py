@@ -57,6 +57,7 @@ TO_BOOT = (
     _same("setpriv", "util-linux"),
 )
 GIT = _same("git")
+PAHOLE = Need("pahole", ("dwarves", "dwarves", "pahole"))
 MKFS = _same("mkfs.ext4", "e2fsprogs")
 MKFS_XFS = _same("mkfs.xfs", "xfsprogs")
 FOR_WORKLOADS = (_same("fio"), MKFS, MKFS_XFS, _same("dd", "coreutils"))

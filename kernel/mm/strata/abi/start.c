@@ -28,6 +28,8 @@ void __init strata_start(void)
 	strata_costs_init();
 	if (IS_ENABLED(CONFIG_MEMCG) && !mem_cgroup_disabled())
 		strata_heat_init();
+	if (IS_ENABLED(CONFIG_STRATA_BPF))
+		strata_bpf_init();
 	if (IS_ENABLED(CONFIG_STRATA_DEBUG))
 		strata_debug_init();
 	pr_info("in charge of page reclaim\n");

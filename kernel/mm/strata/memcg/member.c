@@ -84,12 +84,18 @@ void strata_member_review(struct lruvec *lruvec, unsigned long size,
 {
 	struct strata_member *member = &strata_state(lruvec)->member;
 	struct strata_heat *heat = &member->heat;
+	/* Nobody has a say in an empty or a dead cgroup, which is cold. */
+	bool counts = size && mem_cgroup_online(lruvec_memcg(lruvec));
+	struct strata_summary fading = *summary;
 
+	if (strata_has_program() && counts)
+		fading.pressure = strata_bpf_decay(lruvec, size, summary);
 	strata_heat_update(heat, strata_take(&member->evicted), strata_take(&member->refaulted),
-			   size, summary);
-	heat->level = strata_heat_level(heat, mem_cgroup_online(lruvec_memcg(lruvec)) ? size : 0,
-					summary->rate);
+			   size, &fading);
+	heat->level = strata_heat_level(heat, counts ? size : 0, summary->rate);
 	heat->cost = size ? refault_cost(strata_state(lruvec)) : 0;
+	if (strata_has_program() && counts)
+		heat->level = strata_bpf_level(lruvec, heat->level, summary);
 	WRITE_ONCE(member->domain_size, summary->size);
 	WRITE_ONCE(member->domain_rate, summary->rate);
 	WRITE_ONCE(member->share, heat->evicted * STRATA_RATE_ONE /

@@ -69,6 +69,16 @@ static inline void strata_slab_charge(struct strata_member *member, unsigned lon
 		   min(READ_ONCE(member->slab_pressure) + pressure, 2 * STRATA_PRESSURE_ONE));
 }
 
+/* bpf.c */
+DECLARE_STATIC_KEY_FALSE(strata_bpf_key);
+#define strata_has_program() \
+	(IS_ENABLED(CONFIG_STRATA_BPF) && static_branch_unlikely(&strata_bpf_key))
+void strata_bpf_init(void);
+unsigned long strata_bpf_decay(struct lruvec *lruvec, unsigned long size,
+			       const struct strata_summary *summary);
+enum strata_level strata_bpf_level(struct lruvec *lruvec, enum strata_level ours,
+				   const struct strata_summary *summary);
+
 /* domain.c */
 struct strata_domain *strata_domain_of(struct lruvec *lruvec);
 struct strata_sweeper *strata_claim_sweeper(struct strata_domain *domain);

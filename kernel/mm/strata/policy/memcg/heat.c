@@ -40,14 +40,6 @@
 #define MIN_SWEEP_PAGES	64
 
 /*
- * Heat and slab go by the share that the last sweep scanned. It is at least a
- * 16th of the usual share, or a domain of nothing but slab would never be shrunk,
- * and at most a half, so that no one sweep erases a cgroup's history.
- */
-#define MIN_PRESSURE	(STRATA_PRESSURE_ONE / 1024)
-#define MAX_PRESSURE	(STRATA_PRESSURE_ONE / 2)
-
-/*
  * A cgroup is judged once it has lost this share of itself. A hot tenant reads
  * 11% more at 32, and 5% more at 128.
  */
@@ -212,7 +204,7 @@ struct strata_summary strata_summarize(const struct strata_totals *totals)
 		.streaming = rate < MIN_COLD_BAR && totals->passing >= wanted << MIN_TURN_SHIFT,
 		.evicted = totals->evicted,
 		.size = totals->size,
-		.pressure = clamp(pressure, MIN_PRESSURE, MAX_PRESSURE),
+		.pressure = clamp(pressure, STRATA_MIN_PRESSURE, STRATA_MAX_PRESSURE),
 		.least_cost = totals->least_cost,
 		.cold_shift = (int)ilog2(totals->weighted_size / wanted + 1) - HOT_SHIFT,
 	};

@@ -11,6 +11,13 @@
 /* The pressure at which all of a domain's memory is scanned. */
 #define STRATA_PRESSURE_SHIFT	20
 #define STRATA_PRESSURE_ONE	BIT(STRATA_PRESSURE_SHIFT)
+/*
+ * Heat and slab go by the share that the last sweep scanned. It is at least a
+ * 16th of the usual share, or a domain of nothing but slab would never be shrunk,
+ * and at most a half, so that no one sweep erases a cgroup's history.
+ */
+#define STRATA_MIN_PRESSURE	(STRATA_PRESSURE_ONE / 1024)
+#define STRATA_MAX_PRESSURE	(STRATA_PRESSURE_ONE / 2)
 
 /* Warm is zero, because it is what a new cgroup is. */
 enum strata_level { STRATA_COLD = -1, STRATA_WARM, STRATA_HOT };
