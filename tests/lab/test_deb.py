@@ -45,6 +45,7 @@ def test_a_config_that_is_refused_before_any_download(tmp_path, empty_cache, nam
 
 def test_options_that_do_not_go_together():
     assert_refused(strata("build", "--deb", "--debug"), "--debug")
+    assert_refused(strata("build", "--deb", "--rpm"), "not both")
     assert_refused(strata("build", "--config", "config"), "--deb")
 
 

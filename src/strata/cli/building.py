@@ -1,6 +1,5 @@
 """`strata patch` and `strata build`."""
 
-import shlex
 import tempfile
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from strata.cli.common import (
     messages,
     patch_option,
 )
-from strata.kbuild import deb, engine, mailing, series, source
+from strata.kbuild import deb, engine, installable, mailing, rpm, series, source
 from strata.kbuild.recipe import Patch, Recipe
 from strata.system import host
 from strata.system.errors import StrataError
@@ -67,7 +66,8 @@ def patch_command(linux: str, fragment: bool, folder: Path | None) -> None:
 @debug_option
 @patch_option
 @click.option("--stock", is_flag=True, help="Leave Strata out of the lab's kernel.")
-@click.option("--deb", "as_packages", is_flag=True, help="Make Debian packages instead.")
+@click.option("--deb", "as_deb", is_flag=True, help="Make Debian packages instead.")
+@click.option("--rpm", "as_rpm", is_flag=True, help="Make RPM packages instead.")
 @click.option(
     "--config",
     type=click.Path(dir_okay=False, path_type=Path),
@@ -83,11 +83,12 @@ def build_command(
     debug: bool,
     patches: tuple[Patch, ...],
     stock: bool,
-    as_packages: bool,
+    as_deb: bool,
+    as_rpm: bool,
     config: Path | None,
     out: Path | None,
 ) -> None:
-    """Build the lab's kernel or Debian packages, and print where they are.
+    """Build the lab's kernel or packages, and print where they are.
 
     It installs nothing, and leaves the boot loader alone.
 
@@ -97,39 +98,43 @@ def build_command(
       strata build --stock --patch my.patch
       strata build --deb --config my.config --out packages
     """
+    if as_deb and as_rpm:
+        raise click.UsageError("give --deb or --rpm, not both")
+    as_packages = as_deb or as_rpm
     if as_packages and debug:
-        raise click.UsageError("--debug is for the lab's kernel; with --deb, edit the config")
+        raise click.UsageError("--debug is for the lab's kernel; for packages, edit the config")
     if as_packages and (patches or stock):
         raise click.UsageError("--patch and --stock are for the lab's kernel")
     if not as_packages and (config or out):
-        raise click.UsageError("--config and --out go with --deb")
+        raise click.UsageError("--config and --out go with --deb or --rpm")
     if as_packages:
-        _package(linux, config or deb.running_config(), (out or Path()).absolute())
+        _package(linux, config or installable.running_config(), (out or Path()).absolute(), as_rpm)
     else:
         host.require(host.TO_BUILD)
         tree = source.get(linux, messages.print, any_version=stock)
         click.echo(build_kernel(tree, Recipe(not stock, patches, debug=debug)).image)
 
 
-def _package(linux: str | None, config_path: Path, out: Path) -> None:
-    config = deb.read_config(config_path)
-    host.require(deb.needs(config))
+def _package(linux: str | None, config_path: Path, out: Path, as_rpm: bool) -> None:
+    kind = rpm if as_rpm else deb
+    config = installable.read_config(config_path)
+    host.require(kind.needs(config))
     out.mkdir(parents=True, exist_ok=True)
     # Not after hours of building.
     tempfile.TemporaryFile(dir=out).close()
     tree = source.get(linux, messages.print)
     messages.print(f"Packaging Linux {tree.series.name} with Strata, from {config_path}")
-    for option in deb.absent_keys(config, tree):
+    for option in installable.absent_keys(config, tree):
         messages.print(f"Leaving out {option}: there is no {config[option]}")
     with messages.status("Configuring") as status:
-        made = deb.package(tree, config, out, lambda line: status.update(Text(line.strip()[:70])))
+        made = kind.package(tree, config, out, lambda line: status.update(Text(line.strip()[:70])))
 
     click.echo("\n".join(map(str, made)))
-    names = " ".join(path.name.partition("_")[0] for path in made)
+    install, remove = kind.commands(made)
     messages.print(
         f"Nothing has been installed. To install beside your present kernel:\n"
-        f"  sudo apt install {shlex.join(map(str, made))}\n"
+        f"  sudo {install}\n"
         f"Then reboot and choose it. It is not signed, so Secure Boot will refuse it.\n"
         f"To go back, boot it with strata=off, or boot your present kernel and run:\n"
-        f"  sudo apt purge {names}"
+        f"  sudo {remove}"
     )

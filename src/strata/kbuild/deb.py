@@ -1,108 +1,47 @@
-"""Debian packages of a kernel with Strata, from the user's own config. Nothing is installed."""
+"""Debian packages of a kernel with Strata."""
 
-import platform
-import re
+import shlex
 import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from strata.kbuild import build, engine, kconfig
+from strata.kbuild import installable
+from strata.kbuild.installable import (
+    LOCAL_VERSION,
+    OPENSSL,
+    absent_keys,
+    read_config,
+    require_flag_bits,
+    running_config,
+)
 from strata.kbuild.kconfig import Options
-from strata.kbuild.recipe import Recipe
 from strata.kbuild.source import Source
-from strata.system import cache, host, userfile
-from strata.system.errors import StrataError
-from strata.system.host import Need
+from strata.system import host
+from strata.system.host import PAHOLE, Need
 from strata.system.process import run_logged
 
-LOCAL_VERSION = "-strata"
+__all__ = ["LOCAL_VERSION", "OPENSSL", "PAHOLE", "absent_keys", "commands", "needs", "package"]
+__all__ += ["read_config", "require_flag_bits", "running_config"]
 
-OPENSSL = Need("libssl", ("libssl-dev", "openssl-devel", "openssl"), host.links("-lcrypto"))
-PAHOLE = host.PAHOLE
-_TO_PACKAGE = (
+_TOOLS = (
     Need("dpkg-buildpackage", ("dpkg-dev", "dpkg-dev", "dpkg")),
     Need("dh", ("debhelper",) * 3),
     Need("g++", ("build-essential", "gcc-c++", "gcc")),
-    Need("libdw", ("libdw-dev", "elfutils-devel", "libelf"), host.links("-ldw")),
-    Need("depmod", ("kmod",) * 3),
-    Need("cpio", ("cpio",) * 3),
-    OPENSSL,
 )
-# Without pahole, kconfig would drop BTF and say nothing. The others would fail hours in.
-_FOR_OPTION = {
-    "CONFIG_DEBUG_INFO_BTF": PAHOLE,
-    "CONFIG_MODULE_SIG": Need("openssl", ("openssl",) * 3),
-    "CONFIG_MODULE_COMPRESS_ZSTD": Need("zstd", ("zstd",) * 3),
-    "CONFIG_KERNEL_ZSTD": Need("zstd", ("zstd",) * 3),
-    "CONFIG_KERNEL_LZ4": Need("lz4", ("lz4",) * 3),
-    "CONFIG_KERNEL_LZO": Need("lzop", ("lzop",) * 3),
-}
-# A distribution's config names key files that only its own builders have.
-_KEY_FILES = (
-    "CONFIG_MODULE_SIG_KEY",
-    "CONFIG_SYSTEM_TRUSTED_KEYS",
-    "CONFIG_SYSTEM_REVOCATION_KEYS",
-)
-# The text of the BUILD_BUG_ON_MSG in lists.c.
-_NO_FLAG_BITS = "two spare bits"
-
-
-def running_config() -> Path:
-    places = (Path(f"/boot/config-{platform.release()}"), Path("/proc/config.gz"))
-    for place in places:
-        if place.exists():
-            return place
-    raise StrataError(f"there is no {places[0]} and no {places[1]}: name a config with --config")
-
-
-def read_config(path: Path) -> Options:
-    """Refuses a config that can be seen not to hold Strata without a kernel tree."""
-    text = userfile.read_text(path, gzipped=path.suffix == ".gz")
-    options = kconfig.parse(text, path)
-    if not options:
-        raise StrataError(f"{path} sets no options, so it is not a kernel's config")
-    heading = re.search(r"^# Linux/(\w+) ", text, re.MULTILINE)
-    architecture = heading[1] if heading else "x86"
-    says_32_bit = options.get("CONFIG_64BIT") == "n" or options.get("CONFIG_X86_32") == "y"
-    if says_32_bit or architecture == "i386":
-        raise StrataError(f"{path} is for a 32-bit kernel, and Strata needs a 64-bit one")
-    if architecture not in ("x86", "x86_64"):
-        raise StrataError(f"{path} is for {architecture}, and --deb builds only for x86-64")
-    return options
 
 
 def needs(config: Options) -> list[Need]:
-    chosen = (need for option, need in _FOR_OPTION.items() if config.get(option) == "y")
-    return list(dict.fromkeys([*host.TO_BUILD, *_TO_PACKAGE, *chosen]))
-
-
-def absent_keys(config: Options, source: Source) -> list[str]:
-    """The options that name a key file which is not there. They go back to their defaults."""
-    paths = {name: config.get(name, "").strip('"') for name in _KEY_FILES}
-    return [
-        name
-        for name, path in paths.items()
-        # The build makes this one itself.
-        if path != "certs/signing_key.pem"
-        and not path.startswith("pkcs11:")
-        and not (source.tree / path).exists()
-    ]
+    return [*installable.needs(config), *_TOOLS]
 
 
 def package(
     source: Source, config: Options, out: Path, on_line: Callable[[str], None]
 ) -> list[Path]:
     """Returns the image's package, and the headers' if the config has modules."""
-    ours = f'CONFIG_LOCALVERSION="{LOCAL_VERSION}"\n# CONFIG_LOCALVERSION_AUTO is not set\n'
-    dropped = absent_keys(config, source)
-    base = kconfig.render({name: value for name, value in config.items() if name not in dropped})
-    recipe = Recipe(config=engine.FRAGMENT.read_text() + ours, base=base)
-    with build.workspace(source, recipe, "-deb") as here:
-        require_flag_bits(here)
+    with installable.workspace(source, config) as here:
         made = here.objects.parent
         for stale in made.glob("linux-*"):
             stale.unlink()
-        cache.require_space(made, 2)
         variables = {
             "DEB_BUILD_PROFILES": "pkg.linux-upstream.nokerneldbg",
             "KDEB_SOURCENAME": "linux-upstream",
@@ -116,16 +55,7 @@ def package(
         return [Path(shutil.move(each, out / each.name)) for each in wanted]
 
 
-def require_flag_bits(here: build.Workspace) -> None:
-    """Only the compiler knows how many are left, so ask it before the long build."""
-    try:
-        run_logged([*here.make, "mm/strata/lists.o"], here.log, "the engine does not compile")
-    except StrataError as error:
-        if _NO_FLAG_BITS not in str(error):
-            raise
-        raise StrataError(
-            "the config leaves too few bits in a folio's flags: Strata needs two beside MGLRU's"
-            " three. Unset CONFIG_MAXSMP and lower CONFIG_NODES_SHIFT, or unset"
-            " CONFIG_NUMA_BALANCING",
-            here.log,
-        ) from error
+def commands(packages: list[Path]) -> tuple[str, str]:
+    """To install them, and to remove them."""
+    names = " ".join(path.name.partition("_")[0] for path in packages)
+    return f"apt install {shlex.join(map(str, packages))}", f"apt purge {names}"
