@@ -1,5 +1,6 @@
 """The command layer: it parses and prints."""
 
+import errno
 import signal
 import sys
 
@@ -136,9 +137,12 @@ def main() -> None:
         error.show()
         sys.exit(error.exit_code)
     except click.Abort as abort:
-        logs = abort.logs if isinstance(abort, Interrupted) else cache.directory("")
+        logs = abort.logs if isinstance(abort, Interrupted) else cache.root()
         click.echo(f"strata: interrupted; the logs are under {logs}", err=True)
         sys.exit(128 + signal.SIGINT)
     except (StrataError, OSError) as error:
         click.echo(f"strata: {error}", err=True)
+        # A write that fails does not say which file it was to.
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            click.echo(f"Look for room in {cache.root()}, in TMPDIR and at --out.", err=True)
         sys.exit(1)

@@ -12,9 +12,12 @@ from filelock import FileLock
 from strata.system.errors import HostError
 
 
+def root() -> Path:
+    return Path(os.environ.get("STRATA_CACHE") or platformdirs.user_cache_dir("strata")).absolute()
+
+
 def directory(name: str) -> Path:
-    root = Path(os.environ.get("STRATA_CACHE") or platformdirs.user_cache_dir("strata"))
-    path = root.absolute() / name
+    path = root() / name
     path.mkdir(parents=True, exist_ok=True)
     return path
 
