@@ -26,7 +26,7 @@ class Goal:
     reads: float | None = None
 
     def is_kept(self, result: Result, ample: Result) -> bool:
-        if not result.throughput or not ample.throughput:
+        if not result.throughput or not result.seconds or not ample.throughput:
             return False
         # Two runs of one length can be timed a step of the clock apart.
         steps = max(result.seconds / CLOCK_STEP, 2)
