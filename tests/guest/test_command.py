@@ -83,14 +83,19 @@ def is_running_qemu(pid):
         return False
 
 
+def first_guests(command):
+    while not (guests := list(filter(is_running_qemu, children(command.pid)))):
+        assert command.poll() is None
+        time.sleep(0.1)
+    return guests
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_an_interrupted_comparison_leaves_no_guest(number, tmp_path):
     command = subprocess.Popen(
         [*STRATA, "compare", "trace", "--out", tmp_path], stderr=subprocess.PIPE, text=True
     )
-    while not (guests := list(filter(is_running_qemu, children(command.pid)))):
-        assert command.poll() is None
-        time.sleep(0.1)
+    guests = first_guests(command)
     command.send_signal(number)
     said = command.communicate()[1]
     if number == signal.SIGKILL:
@@ -105,9 +110,7 @@ def test_a_killed_qemu_is_named_and_stores_nothing(tmp_path):
     command = subprocess.Popen(
         [*STRATA, "compare", "trace", "--out", tmp_path], stderr=subprocess.PIPE, text=True
     )
-    while not (guests := list(filter(is_running_qemu, children(command.pid)))):
-        assert command.poll() is None
-        time.sleep(0.1)
+    guests = first_guests(command)
     os.kill(int(guests[0]), signal.SIGKILL)
     said = command.communicate()[1]
     assert command.returncode == 1

@@ -4,13 +4,12 @@ import json
 import os
 import random
 import subprocess
-import time
 
 import pytest
 from command import STRATA, strata
 
 from strata.system import cache
-from tests.guest.test_command import SMALL_TRACE, children, is_running_qemu
+from tests.guest.test_command import SMALL_TRACE, first_guests, is_running_qemu
 
 pytestmark = [pytest.mark.system, pytest.mark.usefixtures("kernel")]
 
@@ -56,9 +55,7 @@ def assert_blames_the_disk(status, said, disk):
 def test_under_running_guests(disk):
     words = ["compare", SMALL_TRACE, "--json", "--out", disk.path / "out"]
     command = subprocess.Popen([*STRATA, *words], stderr=subprocess.PIPE, text=True)
-    while not (guests := list(filter(is_running_qemu, children(command.pid)))):
-        assert command.poll() is None
-        time.sleep(0.1)
+    guests = first_guests(command)
     disk.leave(0)
     said = command.communicate()[1]
     assert_blames_the_disk(command.returncode, said, disk)

@@ -68,8 +68,9 @@ def plan(
     for case in cases:
         for seed in range(1, runs + 1):
             job, machine = _job(case, seed)
-            job = replace(job, timeout_seconds=timeout_seconds, kvm=kvm, profile=profile)
-            job = replace(job, yields=yields)
+            job = replace(
+                job, timeout_seconds=timeout_seconds, kvm=kvm, profile=profile, yields=yields
+            )
             if profile and (job.in_real_time or job.cpus > 1):
                 raise StrataError(f"{case.label}: --profile needs one CPU, in virtual time")
             for side in sides:
