@@ -12,7 +12,7 @@ from strata.record.subjects import Subject
 from strata.record.tracefs import Instance
 
 _PAUSE_SECONDS = 0.02
-# Looking at a subject of many threads takes at most this part of the time.
+# Looking at a subject of many threads takes at most this part of a CPU.
 _LOOKING_SHARE = 0.05
 # The kernel gives about a page at a time.
 _READS_IN_A_ROW = 256
@@ -46,8 +46,10 @@ def run(
         try:
             while not (signals or subject.is_over() or (now := time.monotonic()) > deadline):
                 if now >= next_look:
+                    # By CPU time, or a look that waited for a busy subject would put off the next.
+                    used = time.thread_time()
                     anon_bytes = max(anon_bytes, subject.look(instance))
-                    next_look = now + (time.monotonic() - now) / _LOOKING_SHARE
+                    next_look = now + (time.thread_time() - used) / _LOOKING_SHARE
                 if not _drain(pipe, out):
                     time.sleep(_PAUSE_SECONDS)
         finally:
