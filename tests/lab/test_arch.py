@@ -20,6 +20,7 @@ pytestmark = pytest.mark.usefixtures("empty_cache")
         ("build --arch riscv", "arm64-16k"),
         ("build --arch arm64 --deb", "are for the lab's kernel"),
         ("compare trace --arch arm64 --profile", "are for x86-64"),
+        ("compare trace --arch arm64 --yield", "are for x86-64"),
     ],
 )
 def test_what_does_not_go_with_an_architecture(words, cause):

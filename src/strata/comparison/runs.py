@@ -71,8 +71,8 @@ def plan(
             job = replace(
                 job, timeout_seconds=timeout_seconds, kvm=kvm, profile=profile, yields=yields
             )
-            if (kvm or profile) and not case.arch.is_native:
-                raise StrataError("--accel kvm and --profile are for x86-64")
+            if (kvm or profile or yields) and not case.arch.is_native:
+                raise StrataError("--accel kvm, --profile and --yield are for x86-64")
             if profile and (job.in_real_time or job.cpus > 1):
                 raise StrataError(f"{case.label}: --profile needs one CPU, in virtual time")
             for side in sides:
