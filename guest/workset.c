@@ -25,6 +25,7 @@
  *   sh COMMAND              run a command, with the functions of lib.sh
  *   write PATH TEXT
  *   lap NAME                print the nanoseconds since the last lap
+ *   own-lap NAME            likewise, less those in which other tasks had the CPU that it wanted
  *   sleep MICROSECONDS
  *   hold                    sleep until killed
  */
@@ -208,12 +209,36 @@ static void fork_and_reap(size_t count)
 	}
 }
 
-static void lap(const char *name)
+static uint64_t ns_on_run_queue(void)
+{
+	static int fd;
+	char text[64] = "";
+	uint64_t ns;
+
+	fd = fd ?: open_or_die("/proc/self/schedstat", O_RDONLY);
+	if (pread(fd, text, sizeof(text) - 1, 0) < 0 || sscanf(text, "%*u %lu", &ns) != 1)
+		err(1, "/proc/self/schedstat");
+	return ns;
+}
+
+/* A clock that stops while the task waits for a CPU. */
+static uint64_t own_ns(void)
+{
+	uint64_t queued, now;
+
+	do {
+		queued = ns_on_run_queue();
+		now = now_ns();
+	} while (queued != ns_on_run_queue());
+	return now - queued;
+}
+
+static void lap(const char *name, uint64_t (*clock)(void))
 {
 	static uint64_t start;
 
-	dprintf(STDOUT_FILENO, "%s %lu\n", name, start ? now_ns() - start : 0);
-	start = now_ns();
+	dprintf(STDOUT_FILENO, "%s %lu\n", name, start ? clock() - start : 0);
+	start = clock();
 }
 
 static void step(const char *name)
@@ -245,7 +270,9 @@ static void step(const char *name)
 	} else if (!strcmp(name, "write")) {
 		write_file(word());
 	} else if (!strcmp(name, "lap")) {
-		lap(word());
+		lap(word(), now_ns);
+	} else if (!strcmp(name, "own-lap")) {
+		lap(word(), own_ns);
 	} else if (!strcmp(name, "sleep")) {
 		usleep(parse_number(word()));
 	} else if (!strcmp(name, "hold")) {

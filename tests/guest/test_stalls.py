@@ -10,9 +10,10 @@ pytestmark = pytest.mark.slow
 MIB = 2**20
 
 LONGEST = """
-    # laps KIB: workset's steps to touch so much, timing each 128 KiB.
-    laps() { echo lap start; for at in $(seq 0 128 $(($1 - 128))); do
-        echo touch ${at}K 128K lap lap; done; }
+    # laps KIB: workset's steps to touch so much, timing each 128 KiB. On one CPU a plain lap
+    # would be longest where kcompactd and kswapd happened to take their slices in a row.
+    laps() { echo own-lap start; for at in $(seq 0 128 $(($1 - 128))); do
+        echo touch ${at}K 128K own-lap lap; done; }
     longest() { report stall $(sort -n -k 2 /run/laps | awk 'END { print $2 }'); }
 """
 
