@@ -79,6 +79,20 @@ UNTUNED = _with(
     _NO_DELAY,
 )
 
+# First run on the finished engine. Each is about a million accesses to pages.
+UNSEEN = _with(
+    {
+        # Its numbers are a database's pages, where the others' are sectors.
+        "OLTP": "trace:file=TRACES/OLTP.lis.zst,format=keys,column=1",
+        **{
+            name: f"trace:file=TRACES/{name}.lis.zst,first=230000"
+            for name in ("P2", "P3", "P6", "P12")
+        },
+        "w106": "trace:file=TRACES/w106.trace.xz,format=u32be,first=1000000",
+    },
+    _NO_DELAY,
+)
+
 ORDINARY = {
     name: f"ordinary:case={name}"
     for name in workloads.load_all()["ordinary"].parameters["case"].choices
@@ -120,7 +134,10 @@ ON_CLOUD = {
     "mysql": "mysql:cache=kernel,limit=128M,transactions=6000",
     "memcached": "memcached",
 }
-CLOUD_SEEDS = 5
+# All but fio swap to zram, and have only their code or a stream on the disk.
+OTHER_PROGRAMS = ("fio", "compile", "node", "app-switch")
+DISKS = ("nvme", "cloud")
+DISK_SEEDS = 5
 # Three bisections of a factor of two. Each more runs every application under every engine.
 SIZING_PRECISION = 0.1
 
@@ -128,6 +145,17 @@ SIZING_PRECISION = 0.1
 NODE_SEEDS = 3
 # With about as much memory for each server as the default has.
 NODE_CROWD = {"32": "node:servers=32,memory=640M"}
+
+_QUARTER = "scale=0.25,limit=16M"
+# Some of each kind, with cases that Strata wins and ones that it loses on 7.3.
+PORTED = {
+    **{name: f"{PATTERNS[name]},{_QUARTER}" for name in ("zipf", "loop", "shift")},
+    **{name: ORDINARY[name] for name in ("phases", "latest")},
+    **{name: UNEQUAL[name] for name in ("fast-swap", "one-file")},
+    **{name: name for name in ("fio", "sqlite", "app-switch")},
+}
+# The series, and the architecture.
+PORTS = {"6.18": ("6.18", "x86-64"), "arm64": ("7.3", "arm64")}
 
 RECLAIM_COSTS = {
     "Reclaim of unmapped cache": "cost:of=cache",
@@ -140,7 +168,7 @@ COSTS = RECLAIM_COSTS | {
     "A fault on new anon memory": "cost:of=anon-fault",
 }
 
-_QUARTER_ZIPF = f"trace:pattern=zipf,scale=0.25,limit=16M,{_NO_DELAY}"
+_QUARTER_ZIPF = f"trace:pattern=zipf,{_QUARTER},{_NO_DELAY}"
 PROFILED = RECLAIM_COSTS | {
     "zipf by read()": _QUARTER_ZIPF,
     "zipf by mmap": f"{_QUARTER_ZIPF},via=mmap",

@@ -61,6 +61,7 @@ def read(blocks: Mapping[str, str]) -> Summary:
     time = [
         column(f"Ordinary work, {len(cases.ORDINARY)} cases", "ordinary", "Time ratio"),
         column(f"Unequal costs, {len(cases.UNEQUAL)} cases", "unequal", "Time ratio"),
+        *(column(f"Ten cases on {port}", "ports", f"Time on {port}") for port in cases.PORTS),
     ]
     nine = column("Nine traces by `read()`, in 64 MiB", "traces")
     mapped = [column(heading, "mapped", heading) for heading in cases.MAPPED]
@@ -72,6 +73,7 @@ def read(blocks: Mapping[str, str]) -> Summary:
         column("The nine, on Linux 6.12", "lts"),
         column("Seven variants of them", "variants"),
         column("Eight published traces that it was not tuned on", "untuned"),
+        column("Six more, first run on the finished engine", "unseen"),
         _joined("Four patterns, mapped or anonymous", mapped),
         column("Four patterns, in 1.5 GiB", "large"),
         column(f"A hot tenant beside streams, {len(cases.HOT_TENANT)} settings", "hot_tenant"),
@@ -79,7 +81,14 @@ def read(blocks: Mapping[str, str]) -> Summary:
     ]
     throughput = [
         column("Ten application loads", "applications", "Ops/s ratio", higher=True),
-        column("Seven on a cloud volume, five runs each", "cloud", "Ops/s ratio", higher=True),
+        *(
+            column(f"{title}, five runs each", block, "Ops/s ratio", higher=True)
+            for block, title in (
+                ("nvme", "Seven servers on NVMe"),
+                ("cloud", "Seven servers on a cloud volume"),
+                ("other_programs", "Four other programs on both"),
+            )
+        ),
     ]
     return Summary(time, misses, throughput, provenance.joint_stamp(used))
 

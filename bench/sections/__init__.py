@@ -7,6 +7,7 @@ from bench.sections.cgroups import equal_tenants, hot_tenant, many_cgroups, role
 from bench.sections.contention import contention
 from bench.sections.mechanisms import aging, costs, locks, rules, tiers, walks
 from bench.sections.ordinary import ordinary, ordinary_large, ordinary_sizes
+from bench.sections.ports import ports
 from bench.sections.pressure import aging_oom, dirty_writer, swappiness
 from bench.sections.programs import (
     applications,
@@ -16,8 +17,20 @@ from bench.sections.programs import (
     node_crowd,
     node_heat,
     node_seeds,
+    nvme,
+    other_programs,
 )
-from bench.sections.replays import large, lts, mapped, sizes, textbook, traces, untuned, variants
+from bench.sections.replays import (
+    large,
+    lts,
+    mapped,
+    sizes,
+    textbook,
+    traces,
+    unseen,
+    untuned,
+    variants,
+)
 from bench.sections.sizing import memory_needed
 from bench.sections.unequal import cost_rules, unequal, unequal_tuned
 
@@ -25,8 +38,8 @@ SECTIONS: dict[str, Callable[[Lab], str]] = {
     section.__name__: section
     for section in (
         *(ordinary, ordinary_sizes, ordinary_large, unequal, unequal_tuned, cost_rules),
-        *(traces, textbook, sizes, mapped, large, variants, untuned, lts),
-        *(applications, cloud, memory_needed, ideal_reads),
+        *(traces, textbook, sizes, mapped, large, variants, untuned, unseen, lts, ports),
+        *(applications, nvme, cloud, other_programs, memory_needed, ideal_reads),
         *(node_seeds, node_heat, node_crowd, compile_sweep),
         *(costs, locks, contention, rules, tiers, aging, walks),
         *(swappiness, dirty_writer, aging_oom, hot_tenant, role_swap, equal_tenants, many_cgroups),

@@ -7,10 +7,11 @@ from bench import cases, ideal, pagetrace, tables
 from bench.lab import ENGINES, Lab, Measured
 from bench.tables import markdown, ratio
 from strata import workloads
-from strata.comparison import compare
+from strata.comparison import compare, verdicts
 from strata.comparison.results import Result
 from strata.machine.job import Job
 from strata.system.engines import Engine
+from strata.system.errors import StrataError
 
 # A figure, and whether higher is better.
 _RATIOS: dict[str, tuple[tables.Figure, bool]] = {
@@ -49,17 +50,48 @@ def applications(lab: Lab) -> str:
     )
 
 
+def nvme(lab: Lab) -> str:
+    return _servers(lab, "nvme")
+
+
 def cloud(lab: Lab) -> str:
-    by_seed = {
-        name: lab.repeat("cloud", request, cases.CLOUD_SEEDS, "--disk=cloud")
-        for name, request in cases.ON_CLOUD.items()
-    }
+    return _servers(lab, "cloud")
+
+
+def _servers(lab: Lab, disk: str) -> str:
+    return _with_intervals({name: _on(lab, disk, each) for name, each in cases.ON_CLOUD.items()})
+
+
+def other_programs(lab: Lab) -> str:
+    return _with_intervals(
+        {
+            f"{name}, {disk}": _on(lab, disk, name)
+            for name in cases.OTHER_PROGRAMS
+            for disk in cases.DISKS
+        }
+    )
+
+
+def _on(lab: Lab, disk: str, request: str) -> Measured:
+    return lab.repeat(disk, request, cases.DISK_SEEDS, f"--disk={disk}")
+
+
+def _with_intervals(by_seed: Mapping[str, Measured]) -> str:
     averaged = {name: _mean_by_engine(seeds) for name, seeds in by_seed.items()}
-    rows = [[*_row(name, runs), _spread(by_seed[name])] for name, runs in averaged.items()]
+    rows = [[*_row(name, runs), _interval(by_seed[name])] for name, runs in averaged.items()]
     scores = [tables.score(averaged, *each) for each in _RATIOS.values()]
     rows += ([*row, ""] for row in tables.score_rows(scores, blanks=len(ENGINES)))
-    headings = ["Workload", *_HEADINGS, "Ops/s ratio, by seed"]
+    headings = ["Workload", *_HEADINGS, "Ops/s ratio, 95% interval"]
     return f"{markdown(headings, rows)}\n\n{_own_figures(averaged)}"
+
+
+def _interval(seeds: Measured) -> str:
+    contest = {engine: [runs[engine] for runs in seeds.values()] for engine in ENGINES}
+    judged = verdicts.against_best("strata", contest, verdicts.THROUGHPUT)
+    if not (judged and judged.interval):
+        raise StrataError(f"{contest['strata'][0].case} has no interval: too few runs finished")
+    low, high = judged.interval
+    return f"{low:.3f} to {high:.3f}"
 
 
 def ideal_reads(lab: Lab) -> str:
@@ -77,11 +109,6 @@ def ideal_reads(lab: Lab) -> str:
         cells = (f"{count:,} ({count / result.misses:.2f})" for count in reads)
         rows.append([name, f"{trace.capacity:,}", f"{result.misses:,.0f}", *cells])
     return markdown(["Workload", "Pages of memory", "classic", *ideal.POLICIES], rows)
-
-
-def _spread(seeds: Measured) -> str:
-    ratios = [ratio(runs, tables.throughput, higher_is_better=True) for runs in seeds.values()]
-    return f"{min(ratios):.2f} to {max(ratios):.2f}"
 
 
 def node_seeds(lab: Lab) -> str:

@@ -55,6 +55,10 @@ def untuned(lab: Lab) -> str:
     return tables.against_stock("Case", lab.compare("untuned", cases.UNTUNED), misses)
 
 
+def unseen(lab: Lab) -> str:
+    return tables.against_stock("Case", lab.compare("unseen", cases.UNSEEN), misses)
+
+
 def lts(lab: Lab) -> str:
     measured = lab.compare("lts", cases.NINE, linux="6.12")
     return tables.against_stock("Case", measured, misses)

@@ -21,6 +21,8 @@ AVERAGED = {
     "ordinary": cases.ORDINARY,
     "unequal": cases.UNEQUAL,
     "untuned": cases.UNTUNED,
+    "unseen": cases.UNSEEN,
+    "ports": cases.PORTED,
     "traces": cases.NINE,
     "sizes": cases.NINE,
     "lts": cases.NINE,
@@ -28,14 +30,16 @@ AVERAGED = {
     "large": cases.PATTERNS,
     "variants": cases.VARIANTS,
     "applications": cases.APPLICATIONS,
+    "nvme": cases.ON_CLOUD,
     "cloud": cases.ON_CLOUD,
+    "other_programs": [f"{name}, {disk}" for name in cases.OTHER_PROGRAMS for disk in cases.DISKS],
     "costs": cases.COSTS,
     "hot_tenant": cases.HOT_TENANT,
 }
 # These have a pair of columns for each size, and rows for the cases' own figures.
 BY_SIZE = {"ordinary_sizes": cases.ORDINARY_SIZES, "ordinary_large": cases.ORDINARY_LARGE}
 # Tables that lack runs, and so may show no mean.
-INCOMPLETE = {"node_seeds"}
+INCOMPLETE = {"node_seeds", "unseen", "ports", "nvme", "other_programs"}
 
 
 def ratio_in(cell):
@@ -122,7 +126,7 @@ class Checkout:
             (root / folder).mkdir(parents=True)
         for page in PAGES:
             shutil.copy(document.ROOT / page, root / page)
-        for request in (*cases.NINE.values(), *cases.UNTUNED.values()):
+        for request in (*cases.NINE.values(), *cases.UNTUNED.values(), *cases.UNSEEN.values()):
             for file in re.findall(r"TRACES/([^,]+)", request):
                 (root / file).touch()
         git(root, "init")
@@ -150,6 +154,7 @@ class Checkout:
                     pages = 500 + 100 * at + 200 * seed if engine == "strata" else 1000
                     extra = dict.fromkeys(["hot pages", "instructions a page", "elapsed us"], pages)
                     given = {"case": request, "seed": seed, "kernel": "9.9.9", "extra": extra}
+                    given["baseline"] = engine in lab.STOCK
                     runs.append(result(engine, pages, 2000 - pages, **given).model_dump())
         return json.dumps(runs)
 
@@ -197,10 +202,19 @@ def test_node_counts_by_its_mean_over_the_seeds(checkout):
     assert by_seed[tables.WORST] == f"**{min(each):.3f}** (seed {cases.NODE_SEEDS})"
 
 
+def test_an_interval_is_students_for_the_paired_seeds(checkout):
+    checkout.make_results("nvme")
+    table = document.first_table(checkout.blocks()["nvme"])
+    # Strata is 300, 100, -100, -300 and -500 ahead of 1,000, and t is 2.776 for five runs.
+    assert table["Ops/s ratio"]["log"] == "0.900"
+    assert table["Ops/s ratio, 95% interval"]["log"] == "0.507 to 1.293"
+
+
 def test_a_new_table_reaches_the_readme_and_the_plot(checkout):
     checkout.make_results(f"--traces={checkout.root}", "traces")
     rows = checkout.blocks(document.README)[command.SUMMARY].splitlines()
-    assert [row.removesuffix(f" `{checkout.first}` |") for row in rows[7:10]] == [
+    at = next(at for at, row in enumerate(rows) if row.startswith("| Misses")) + 2
+    assert [row.removesuffix(f" `{checkout.first}` |") for row in rows[at : at + 3]] == [
         "| Nine traces by `read()`, in 64 MiB | **1.07** | 1.50 (orm-busy) | 0.70 (zipf) |",
         "| The eight without the loop | **1.11** | 1.50 (orm-busy) | 0.70 (zipf) |",
         "| The five published ones | **1.29** | 1.50 (orm-busy) | 1.10 (sprite) |",
