@@ -19,6 +19,10 @@ set_up() {
 	mount -t tmpfs -o size=1G tmpfs /run/shmem
 	mount -t tmpfs -o size=1G,huge=always tmpfs /run/huge-shmem
 	make_disk stream $((1024 * MiB))
+	make_disk dear $((4 * MiB)) $(latency 16000)
+	make_disk cheap $((4 * MiB)) $(latency 100)
+	readahead dear 0
+	readahead cheap 0
 	make_disk faulty $((64 * MiB)) $(latency 2000)
 	make_disk rotten $((2 * MiB)) memory_backed=1
 
@@ -61,6 +65,7 @@ run_lanes() {
 
 report_events() {
 	cat /proc/vmstat /sys/kernel/mm/strata/stats 2>/dev/null | sed 's/^/event:/' >&3
+	awk -F = '/^some/ { print "event:seconds_stalled", int($NF / 1e6) }' /proc/pressure/memory >&3
 	sort /run/events | uniq -c | awk '{ print "event:" $2, $1 }' >&3
 	# Lockdep turns itself off when it runs out of room, too.
 	[ "$(field /proc/lockdep_stats debug_locks:)" = 1 ]

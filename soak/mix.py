@@ -46,6 +46,7 @@ def _loads(random: Random) -> list[str]:
         f"mangle 0 {run()} 96 {random.choice(_REGIONS)}",
         *(f"fio_verify 48 {random.getrandbits(31)} {engine}" for engine in ("psync", "mmap")),
         *(f"stress {random.randint(28, 40)} {run()} {options}" for options in _STRESSORS),
+        f"read_dear_and_cheap {random.getrandbits(31)}",
         f"write_to_faulty_disk {random.randint(12, 32)}",
     ]
 

@@ -28,6 +28,7 @@ EVENTS = (
     *("unevictable_pgs_mlocked", "pglazyfreed", "thp_split_page", "pgmigrate_success"),
     *("compact_isolated", "pgdemote_kswapd", "memory_offlined", "swapoff", "cgroup_removed"),
     *("switches", "aged_by_command", "walk_young", "dropped", "idle_in_runs", "heat_program"),
+    *("refault_discounted", "overlooked", "seconds_stalled"),
     *("allocations_failed", "disk_error", "swap_write_error"),
 )
 

@@ -71,6 +71,11 @@ stream() {
 	dd if=/dev/stream bs=1M count="$1" of=/dev/null 2>/dev/null
 }
 
+# read_dear_and_cheap SEED: both refault, so the cheap disk's pages get a discount.
+read_dear_and_cheap() {
+	limited 3 workset seed "$1" open /dev/dear 2M open /dev/cheap 2M map /dev/cheap 1M mix 6000
+}
+
 # write_to_faulty_disk LIMIT_MIB: one request in twenty fails, and so may the writer.
 write_to_faulty_disk() {
 	inject fail_make_request 5
