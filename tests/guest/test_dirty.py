@@ -11,10 +11,7 @@ def test_a_writer_to_a_slow_disk_survives(workload, limit, cgroup):
     assert workload(f"dirty-writer:size=80M,limit={limit},cgroup={cgroup}").oom_kills == 0
 
 
-SLOW_DISK = """
-    make_disk slow $((96 * MiB)) mbps=10 $(latency 5000)
-    echo 64 >/sys/block/slow/queue/max_sectors_kb
-"""
+SLOW_DISK = "make_slow_disk slow $((96 * MiB)) 10 $(latency 5000)"
 
 
 def test_the_flusher_and_the_throttle_are_what_saves_it(guest):
