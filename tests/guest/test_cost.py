@@ -18,10 +18,10 @@ COSTS = """
         drop_caches; rmdir $CGROUPS/$1
     }
     # timed NAME BEFORE STEPS [PAGES]: for each of PAGES, or else for each page reclaimed.
-    # The median of three, since a kernel worker that falls into one adds up to 5%.
+    # The least of three, since a kernel worker that falls into one can only add, by up to 5%.
     timed() {
         for run in 1 2 3; do once "$@"; done >/run/costs
-        report $1 $(sort -n /run/costs | sed -n 2p)
+        report $1 $(sort -n /run/costs | head -n 1)
     }
     reclaim() { timed $1 "$2" "write $CGROUPS/$1/memory.reclaim 24M"; }
     cached="open /dev/data 32M touch 0 32M"
@@ -33,7 +33,7 @@ COSTS = """
     timed anon-fault "anon 32M" "touch 0 32M" $pages
 """
 BOUNDS = {
-    "cache": 0.66,
+    "cache": 0.60,
     "mapped": 0.88,
     "anon": 0.96,
     "hit": 1.02,
