@@ -13,7 +13,7 @@ from command import STRATA, assert_refused, strata
 
 from strata.kbuild import build, engine, source
 from strata.kbuild.recipe import Patch, Recipe
-from strata.system import cache, process
+from strata.system import cache, host, process
 from strata.system.errors import HostError, StrataError
 
 MAKEFILE = """VERSION = {}
@@ -187,7 +187,17 @@ def test_a_fragment_overrides_the_labs_config_and_must_be_taken(tree, monkeypatc
         image_of(tree, config="CONFIG_OTHER=y\n")
 
 
-def test_a_debug_kernel_is_cached_beside_the_plain_one(tree):
+def test_a_debug_kernel_needs_pahole(tree, monkeypatch):
+    monkeypatch.setattr(host, "find", lambda program: None if program == "pahole" else program)
+    with pytest.raises(StrataError, match="missing: pahole"):
+        image_of(tree, debug=True)
+    assert not cached_kernels()
+
+
+def test_a_debug_kernel_is_cached_beside_the_plain_one(tree, tmp_path, monkeypatch):
+    # `make test` does not install it, and this Makefile never runs it.
+    (tmp_path / "pahole").touch(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
     plain, debug = built(tree), strata("build", "--debug", "--linux", tree)
     for done, wanted in ((plain, False), (debug, True)):
         config = Path(done.stdout.strip()).with_name("config").read_text()
