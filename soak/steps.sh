@@ -118,8 +118,14 @@ favour_a_cgroup() {
 	/programs/bpftool map update name critical key $key value 1 2>/dev/null &&
 		event heat_program || true
 	sleep "$1"
-	until /programs/bpftool struct_ops unregister name pay_last >/dev/null; do
-		sleep 1
+	unload_heat_program
+}
+
+# By id, since libbpf names nothing if its probe for names meets a failed allocation.
+unload_heat_program() {
+	local loaded
+	until loaded=$(/programs/bpftool struct_ops list) && [ -z "$loaded" ]; do
+		/programs/bpftool struct_ops unregister id "${loaded%%:*}" >/dev/null || sleep 1
 	done
 }
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from soak import bpf
+from soak import bpf, rounds
 from tests.guest.harness import Guests
 
 pytestmark = pytest.mark.debug
@@ -122,3 +122,18 @@ def test_a_program_that_could_stall_or_write_is_refused(guest):
     )
     assert figures.stdout.splitlines() == ["only one", "short"]
     assert figures["told"] >= 2
+
+
+def test_the_soak_unloads_a_program_whatever_its_name(guest):
+    said = guest(
+        """
+        cp /job/other.o /run; mkdir /programs
+        printf '#!/bin/sh\\n. /lib.sh; host bpftool "$@"' >/programs/bpftool
+        chmod +x /programs/bpftool
+        host bpftool struct_ops register /run/other.o; host bpftool struct_ops list
+        timeout 60 sh -ec '. /job/steps.sh; unload_heat_program'
+        echo unloaded; host bpftool struct_ops list
+        """,
+        files={"other.o": program(), "steps.sh": (rounds.HERE / "steps.sh").read_bytes()},
+    ).stdout
+    assert re.fullmatch(r"\d+: it +strata_heat_ops *\nunloaded\n", said)
