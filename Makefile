@@ -57,7 +57,7 @@ configs large selftests system: setup
 
 soak: setup
 	$(BIN)/python -m soak $(if $(MINUTES),--minutes $(MINUTES)) $(if $(SEED),--seed $(SEED)) \
-		--out "$(OUT)/soak"
+		$(if $(ROUND_MINUTES),--round-minutes $(ROUND_MINUTES)) --out "$(OUT)/soak"
 
 lint: setup
 	$(BIN)/ruff check .
