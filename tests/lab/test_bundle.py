@@ -1,6 +1,7 @@
 """Which file a workload's `needs` stands for, and what comes with it."""
 
 import hashlib
+import os
 import subprocess
 import tarfile
 
@@ -33,6 +34,18 @@ def put(root, name, text="#!/bin/sh\n", link=None):
 def bundled(name, places):
     with tarfile.open(bundle.make([name], [], places)) as tar:
         return tar.getnames()
+
+
+def test_a_bundle_is_known_by_what_its_files_hold_and_not_by_their_dates(packages):
+    tool = put(packages.overlay, "usr/bin/tool", "#!/bin/sh\necho 1\n")
+    first = bundle.make(["tool"], [], packages)
+    os.utime(tool, (0, 0))
+    assert bundle.make(["tool"], [], packages) == first
+    tool.write_text("#!/bin/sh\necho 2\n")
+    os.utime(tool, (0, 0))
+    second = bundle.make(["tool"], [], packages)
+    tool.chmod(0o700)
+    assert len({first, second, bundle.make(["tool"], [], packages)}) == 3
 
 
 # The host has a cat.

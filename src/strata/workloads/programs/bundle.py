@@ -132,7 +132,11 @@ def make(programs: Sequence[str], files: Sequence[Path], places: Places) -> Path
                 link.type, link.linkname = tarfile.SYMTYPE, f"..{places.in_guest(path)}"
                 tar.addfile(link)
 
-    states = (f"{path} {path.stat().st_size} {path.stat().st_mtime_ns}" for path in sorted(members))
+    # Stored runs are reused by this key, so it must outlast a new install of the same files.
+    states = (
+        cache.digest([f"{path} {path.stat().st_mode}", path.read_bytes()])
+        for path in sorted(members)
+    )
     key = cache.digest([*programs, *states])
     return cache.entry(cache.directory("bundles") / key, fill) / "programs.tar"
 
