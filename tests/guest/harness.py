@@ -27,6 +27,7 @@ TABLE_MIB = PAGE // 8 // PAGES_A_MIB
 HAS = {
     "KVM": ARCH.is_native,
     "ACPI": ARCH.is_native,
+    "a time-stamp counter": ARCH.is_native,
     "the host's programs": ARCH.is_native,
     "the profiler": ARCH.is_native,
     "non-leaf accessed bits": ARCH.is_native,

@@ -73,6 +73,25 @@ def test_a_hang_is_reported():
     assert_refused(strata("run", "--timeout", "2", "sleep", "infinity"), "hung", "console.log")
 
 
+def test_a_hung_task_fails_the_run_and_leaves_its_stack(kernel, tmp_path):
+    script = """
+        echo 1 >/proc/sys/kernel/hung_task_timeout_secs
+        make_disk stuck $MiB $(latency 10000000)
+        dd if=/dev/stuck of=/dev/null count=1
+    """
+    with pytest.raises(StrataError, match=r"task dd:\d+ blocked"):
+        vm.boot(kernel.image, Job(script, arch=ARCH), tmp_path)
+    assert "io_schedule" in (tmp_path / "console.log").read_text()
+
+
+@pytest.mark.needs("a time-stamp counter")
+def test_a_guest_in_real_time_is_told_the_rate_that_its_hpet_confirms(guest):
+    log = guest("dmesg", cpus=2, parallel=True).stdout
+    told = int(re.search(r"tsc_early_khz=(\d+)", log)[1]) / 1000
+    measured = float(re.search(r"Refined TSC clocksource calibration: (\S+) MHz", log)[1])
+    assert told == pytest.approx(measured, rel=0.005)
+
+
 def children(pid):
     lists = Path(f"/proc/{pid}/task").glob("*/children")
     return [child for path in lists for child in path.read_text().split()]

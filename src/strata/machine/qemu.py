@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from strata.machine import plugins, sysroot
+from strata.machine import plugins, sysroot, tsc
 from strata.machine.job import Job
 from strata.system import host
 
@@ -12,6 +12,8 @@ _KERNEL_ARGUMENTS = (
     "loglevel=5",
     "panic=-1",
     "oops=panic",
+    # Only then is a hung task's stack printed at this log level. The run has failed anyway.
+    "sysctl.kernel.hung_task_panic=1",
     "nokaslr",
     "norandmaps",
     "null_blk.nr_devices=0",
@@ -58,10 +60,15 @@ def command(image: Path, job: Job) -> list[str]:
 def _pc(job: Job) -> tuple[list[str], list[str]]:
     """QEMU's arguments, and the kernel's."""
     words = ["-machine", "pc", "-cpu", "host" if job.kvm else _PC_CPU]
-    if job.yields and job.parallel and not job.kvm and job.cpus > host.cores():
-        words += plugins.qemu_arguments("yield")
     # The HPET serves one CPU as well, and calibrating this timer is half of a boot.
-    return words, [*_PC_ARGUMENTS, *["nolapic_timer"] * (job.cpus == 1 and not job.kvm)]
+    boot = [*_PC_ARGUMENTS, *["nolapic_timer"] * (job.cpus == 1 and not job.kvm)]
+    if job.parallel and not job.kvm:
+        # On a busy host the guest's own calibration can be out by several times, and then
+        # so is its clock.
+        boot.append(f"tsc_early_khz={tsc.kilohertz()}")
+        if job.yields and job.cpus > host.cores():
+            words += plugins.qemu_arguments("yield")
+    return words, boot
 
 
 def _arm64(job: Job) -> tuple[list[str], list[str]]:
