@@ -56,6 +56,8 @@ def test_a_panic_is_reported(kernel, tmp_path):
     ("script", "cause"),
     [
         ("echo '<4>WARNING: planted' >/dev/kmsg", "WARNING: planted"),
+        ("echo '<3>rcu: INFO: rcu_sched detected expedited stalls' >/dev/kmsg", "expedited stalls"),
+        ("echo '<3>INFO: trying to register non-static key.' >/dev/kmsg", "non-static key"),
         ("echo 512 >/proc/sys/kernel/tainted", "gave a warning"),
         ("poweroff -f", "without a verdict"),
         (
@@ -77,7 +79,8 @@ def test_a_hung_task_fails_the_run_and_leaves_its_stack(kernel, tmp_path):
     script = """
         echo 1 >/proc/sys/kernel/hung_task_timeout_secs
         make_disk stuck $MiB $(latency 10000000)
-        dd if=/dev/stuck of=/dev/null count=1
+        # A wait for a read can be killed, so the kernel does not watch it.
+        dd if=/dev/zero of=/dev/stuck bs=4096 count=1 conv=fsync
     """
     with pytest.raises(StrataError, match=r"task dd:\d+ blocked"):
         vm.boot(kernel.image, Job(script, arch=ARCH), tmp_path)

@@ -18,7 +18,7 @@ POLL_SECONDS = 0.02
 
 _KERNEL_COMPLAINT = re.compile(
     r"WARNING:|BUG:|kernel BUG|Oops|Kernel panic|general protection|UBSAN:"
-    r"|blocked for more than|detected stall"
+    r"|INFO: task .* blocked|detected (expedited )?stall|register non-static key"
 )
 _IGNORED_PARAMETER = re.compile(r"strata: ignoring .*")
 _TAINT_WARN = 1 << 9
