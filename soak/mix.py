@@ -11,7 +11,8 @@ STEPS_PER_LANE = 2000
 _REGIONS = ("anon", "huge", "ext4", "shmem", "huge-shmem")
 _STRESSORS = (
     "--vm 2 --vm-bytes 48M",
-    "--mmap 1 --mmap-bytes 32M --mmap-file",
+    # Some of its mappings are MAP_LOCKED, so one must fit the limit. The heap makes the pressure.
+    "--mmap 1 --mmap-bytes 20M --mmap-file --vm 1 --vm-bytes 24M",
     "--fork 1 --shm 1 --shm-bytes 2M --shm-objs 8",
 )
 
