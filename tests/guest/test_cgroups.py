@@ -2,6 +2,7 @@
 
 import pytest
 
+from strata.system.engines import Engine
 from tests.guest.harness import PAGE, PAGES_A_MIB
 
 pytestmark = pytest.mark.hooks
@@ -150,6 +151,25 @@ def test_a_removed_cgroup_leaves_its_cache_reclaimable(guest):
     """)
     assert figures["before"] > 66 * MIB
     assert figures["after"] < 2 * MIB
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_charge_that_outlives_its_cgroup_fares_no_worse_than_under_stock(guest, version):
+    # 7.3 hands the folios to the parent and leaves the counter full, so no engine can make room.
+    script = """
+        make_disk slow $((16 * MiB)) $(latency 2000000); make_cgroup a $((4 * MiB))
+        inside a dd if=/dev/zero of=/dev/slow bs=4k count=2000 &
+        usleep 500000
+        writer=$(cat $CGROUPS/a/cgroup.procs)
+        report reclaiming $(grep -c try_charge_memcg /proc/$writer/stack)
+        echo $writer >$CGROUPS/cgroup.procs; rmdir $CGROUPS/a
+        status=0; wait $! || status=$?
+        report dd $status
+    """
+    ours = guest(script, cgroup_version=version)
+    theirs = guest(script, cgroup_version=version, engine=Engine.CLASSIC, may_kill=True)
+    assert ours["reclaiming"] == 1
+    assert ours["dd"] in (0, theirs["dd"])
 
 
 def test_memory_reclaim_takes_the_oldest_cache(guest):
