@@ -1,8 +1,17 @@
 """A short run of each real application. `make smoke` runs these."""
 
+import shutil
+
 import pytest
 
+from strata import workloads
+
 pytestmark = pytest.mark.smoke
+
+HOLD_SNAPSHOT = """
+(mariadb --no-defaults --socket=socket -e 'START TRANSACTION WITH CONSISTENT SNAPSHOT;
+    DO SLEEP(3600)' &)
+"""
 
 
 @pytest.mark.parametrize(
@@ -26,3 +35,12 @@ def test_application(workload, request_, operations):
     result = workload(request_)
     assert result.throughput > 0
     assert operations in (None, result.operations)
+
+
+def test_mysql_fits_its_disk_when_the_purge_falls_behind(workload, tmp_path):
+    # A busy host does this by chance. An open snapshot does it for certain.
+    folder = shutil.copytree(workloads.only("mysql").directory, tmp_path / "applications")
+    file = folder / "mysql.toml"
+    before, after = file.read_text().split("\nscripts=")
+    file.write_text(f"{before}{HOLD_SNAPSHOT}scripts={after}")
+    assert workload(f"{file}:cache=kernel,limit=128M,transactions=10").operations == 10
