@@ -39,7 +39,7 @@ AVERAGED = {
 # These have a pair of columns for each size, and rows for the cases' own figures.
 BY_SIZE = {"ordinary_sizes": cases.ORDINARY_SIZES, "ordinary_large": cases.ORDINARY_LARGE}
 # Tables that lack runs, and so may show no mean.
-INCOMPLETE = {"node_seeds", "other_programs"}
+INCOMPLETE = {"node_seeds"}
 
 
 def ratio_in(cell):
