@@ -38,8 +38,6 @@ AVERAGED = {
 }
 # These have a pair of columns for each size, and rows for the cases' own figures.
 BY_SIZE = {"ordinary_sizes": cases.ORDINARY_SIZES, "ordinary_large": cases.ORDINARY_LARGE}
-# Tables that lack runs, and so may show no mean.
-INCOMPLETE = {"node_seeds"}
 
 
 def ratio_in(cell):
@@ -65,10 +63,10 @@ def check_feet(block, names):
 def test_the_page_has_a_block_for_each_section():
     assert BLOCKS.keys() == {*sections.SECTIONS, command.SUMMARY}
     with_mean = {name for name, block in BLOCKS.items() if tables.MEAN in block}
-    assert with_mean == {*AVERAGED, *BY_SIZE, "memory_needed"} - INCOMPLETE
+    assert with_mean == {*AVERAGED, *BY_SIZE, "memory_needed"}
 
 
-@pytest.mark.parametrize("name", [name for name in AVERAGED if name not in INCOMPLETE])
+@pytest.mark.parametrize("name", AVERAGED)
 def test_a_published_mean_is_of_every_case_and_has_its_worst(name):
     check_feet(BLOCKS[name], AVERAGED[name])
 
@@ -84,8 +82,6 @@ def test_each_size_has_its_mean_of_every_case(name):
 def test_every_table_names_a_clean_commit_and_a_kernel():
     stamp = r"Measured at commits? `[0-9a-f]{7,}`.* on Linux \d+\.\d+\.\d+.*"
     for name, block in BLOCKS.items():
-        if name in INCOMPLETE and "|" not in block:
-            continue
         assert re.fullmatch(stamp, block.splitlines()[-1]), name
         assert provenance.DIRTY not in block.splitlines()[-1], name
 
