@@ -141,7 +141,7 @@ DISK_SEEDS = 5
 # Three bisections of a factor of two. Each more runs every application under every engine.
 SIZING_PRECISION = 0.1
 
-# A run of `node` serves only some 600 requests, so one seed says little.
+# A run of `node` serves only some 500 requests, so one seed says little.
 NODE_SEEDS = 3
 # With about as much memory for each server as the default has.
 NODE_CROWD = {"32": "node:servers=32,memory=640M"}
