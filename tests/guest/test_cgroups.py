@@ -162,7 +162,9 @@ def test_a_charge_that_outlives_its_cgroup_fares_no_worse_than_under_stock(guest
         usleep 500000
         writer=$(cat $CGROUPS/a/cgroup.procs)
         report reclaiming $(grep -c try_charge_memcg /proc/$writer/stack)
-        echo $writer >$CGROUPS/cgroup.procs; rmdir $CGROUPS/a
+        echo $writer >$CGROUPS/cgroup.procs
+        # On v1, 6.12's classic LRU has killed the writer by now, and it is slow to end.
+        until rmdir $CGROUPS/a; do usleep 100000; done
         status=0; wait $! || status=$?
         report dd $status
     """
