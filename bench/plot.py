@@ -17,11 +17,7 @@ _AHEAD, _BEHIND = "#0072b2", "#d55e00"
 
 @matplotlib.rc_context({"font.size": 9, "svg.fonttype": "none", "svg.hashsalt": "strata"})
 def svg(summary: Summary) -> str:
-    panels = {
-        title: [each for each in families if each.ratios]
-        for title, families in summary.panels().items()
-    }
-    panels = {title: families for title, families in panels.items() if families}
+    panels = summary.panels()
     heights = [len(families) for families in panels.values()]
     figure = Figure(figsize=(10, 1.6 + 0.24 * sum(heights)), layout="constrained")
     column = figure.subplots(len(panels), sharex=True, height_ratios=heights)

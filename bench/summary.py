@@ -1,6 +1,5 @@
 """The headline figures. They are read from the page's tables, so they cannot differ from them."""
 
-import math
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -12,7 +11,6 @@ from bench import cases, document, provenance, tables
 @dataclass(frozen=True)
 class Family:
     title: str
-    # Empty if its table lacks a case.
     ratios: dict[str, float]
     mean: float
     higher_is_better: bool = False
@@ -51,8 +49,6 @@ def read(blocks: Mapping[str, str]) -> Summary:
     used: list[str] = []
 
     def column(title: str, block: str, heading: str = "Ratio", higher: bool = False) -> Family:
-        if tables.WORST not in blocks[block]:
-            return Family(title, {}, math.nan)
         used.append(blocks[block])
         family = _family(title, document.first_table(blocks[block])[heading], higher)
         commits = ", ".join(f"`{each}`" for each in provenance.commits_of([blocks[block]]))
@@ -117,9 +113,6 @@ def _joined(title: str, columns: list[Family]) -> Family:
 def _table(title: str, families: list[Family]) -> str:
     rows = []
     for family in families:
-        if not family.ratios:
-            rows.append([family.title, "not measured in full", "", "", ""])
-            continue
         best, worst = map(family.label, family.ends())
         rows.append([family.title, f"**{family.mean:.2f}**", worst, best, family.commits])
     return tables.markdown([title, "Mean", tables.WORST, "Best case", "Commit"], rows, labels=5)
