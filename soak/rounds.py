@@ -117,8 +117,7 @@ def _job(
 
 
 def _hardware() -> tuple[str, ...]:
-    # The other chipset's firmware routes interrupts in a loop that times out under KASAN.
-    words = ["-machine", "q35", *qemu.two_tiers(NODE_MIB, CPUS)]
+    words = [*qemu.two_tiers(NODE_MIB, CPUS)]
     words += ["-m", f"slots=2,maxmem={sum(NODE_MIB) + 2 * DIMM_MIB}M"]
     for node in (0, 1):
         words += ["-object", f"memory-backend-ram,id=dimm{node},size={DIMM_MIB}M"]

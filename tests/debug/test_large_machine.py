@@ -11,7 +11,7 @@ CPUS, NODES, NODE_GIB = 32, 4, 2
 
 
 def hardware():
-    words = ["-machine", "q35", "-smp", f"{CPUS},sockets={NODES}"]
+    words = ["-smp", f"{CPUS},sockets={NODES}"]
     for node in range(NODES):
         cpus = f"{node * CPUS // NODES}-{(node + 1) * CPUS // NODES - 1}"
         words += ["-object", f"memory-backend-ram,id=m{node},size={NODE_GIB}G"]

@@ -45,6 +45,12 @@ def test_each_engine_is_what_it_says(engine, expected):
     assert strata("run", "--engine", engine, "sh", "-c", script).stdout.split() == expected
 
 
+def test_a_tracer_that_is_run_finds_numbers_in_the_formats():
+    path = "/sys/kernel/debug/tracing/events/vmscan/mm_vmscan_lru_isolate"
+    printed = strata("run", "tail", "-n", "1", f"{path}/format").stdout
+    assert '{0, "inactive_anon"}' in printed
+
+
 def test_a_panic_is_reported(kernel, tmp_path):
     script = "echo 1 >/proc/sys/vm/panic_on_oom; workset anon 1G touch 0 1G"
     job = Job(script, memory_bytes=2**27, arch=ARCH)

@@ -33,6 +33,8 @@ class Job:
     nodes: int = 1
     # The model that stands in for every disk.
     disk: str = ""
+    # It may run a tool that prints tracepoints by their format files.
+    decodes_events: bool = False
     # That of its kernel.
     arch: Arch = X86_64
 

@@ -17,10 +17,15 @@ _KERNEL_ARGUMENTS = (
     "nokaslr",
     "norandmaps",
     "null_blk.nr_devices=0",
+    "pty.legacy_count=0",
     # QEMU can keep running stale code that another CPU has patched. So init starts
     # the other CPUs once the kernel has flipped its static keys.
     "maxcpus=1",
 )
+
+# Putting numbers for the enums in tracepoints' formats is a third of a boot. Only perf and its
+# like need them.
+_NO_FORMATS = "initcall_blacklist=trace_eval_init"
 
 # Calibration is slow under emulation, and can fail when the host is busy.
 _PC_ARGUMENTS = ("console=ttyS0", "no_timer_check", "tsc=reliable")
@@ -37,7 +42,7 @@ def command(image: Path, job: Job) -> list[str]:
     """To be run in a directory that holds `initramfs`; the output goes to files there."""
     board, its_arguments = _pc(job) if job.arch.is_native else _arm64(job)
     boot = [*its_arguments, *_KERNEL_ARGUMENTS, f"strata={job.engine.boot_switch}"]
-    boot += job.kernel_arguments
+    boot += [*[_NO_FORMATS] * (not job.decodes_events), *job.kernel_arguments]
     words = [
         # So that QEMU dies with us, however we die.
         *("setpriv", "--pdeathsig", "KILL", job.arch.qemu),
@@ -59,7 +64,8 @@ def command(image: Path, job: Job) -> list[str]:
 
 def _pc(job: Job) -> tuple[list[str], list[str]]:
     """QEMU's arguments, and the kernel's."""
-    words = ["-machine", "pc", "-cpu", "host" if job.kvm else _PC_CPU]
+    # The older board computes its interrupt routes in ACPI's bytecode, for a sixth of a boot.
+    words = ["-machine", "q35,sata=off,smbus=off", "-cpu", "host" if job.kvm else _PC_CPU]
     # The HPET serves one CPU as well, and calibrating this timer is half of a boot.
     boot = [*_PC_ARGUMENTS, *["nolapic_timer"] * (job.cpus == 1 and not job.kvm)]
     if job.parallel and not job.kvm:

@@ -20,7 +20,8 @@ def run_command(
     """Pass the command's output on as it comes, and return its exit status."""
     in_guest = ["/bin/sh", "-c", 'cd -- "$0" && exec "$@"', os.getcwd(), *command]
     home = shlex.quote(str(Path.home()))
-    job = replace(machine, script=f"HOME={home} host {shlex.join(in_guest)} 3>&-\n")
+    script = f"HOME={home} host {shlex.join(in_guest)} 3>&-\n"
+    job = replace(machine, script=script, decodes_events=True)
     directory = Path(tempfile.mkdtemp(prefix="run-", dir=cache.directory("logs")))
     sent = {"stdout": 0, "stderr": 0}
 
