@@ -1,11 +1,14 @@
 """From tracepoints to accesses. The recorder itself runs only in a guest."""
 
+import contextlib
+import io
 import struct
+from unittest import mock
 
 import pytest
 from command import assert_refused, strata
 
-from strata.record import btf, btrfs, events
+from strata.record import btf, btrfs, capture, events
 from strata.record.files import File
 from strata.system.errors import StrataError
 
@@ -161,3 +164,24 @@ def test_an_event_that_has_changed_is_not_passed_over():
 )
 def test_bad_options(arguments, cause):
     assert_refused(strata("record", *arguments), cause)
+
+
+def looks_at_a_dear_subject(monkeypatch, seconds):
+    """When each was, if it takes 10 ms of CPU."""
+    clock, looks = mock.Mock(now=0.0), []
+    clock.monotonic = lambda: clock.now
+    clock.thread_time = lambda: 0.01 * len(looks)
+    clock.sleep = lambda pause: setattr(clock, "now", clock.now + pause)
+    monkeypatch.setattr(capture, "time", clock)
+    instance = mock.Mock(pipe=lambda: contextlib.nullcontext(io.BytesIO()))
+    subject = mock.Mock(look=lambda _: looks.append(clock.now) or 0, is_over=lambda: False)
+    capture.run(instance, subject, mock.MagicMock(), io.BytesIO(), seconds, [])
+    return looks
+
+
+def test_a_short_command_is_looked_at_all_through_its_life(monkeypatch):
+    assert len(looks_at_a_dear_subject(monkeypatch, 0.15)) == 8
+
+
+def test_a_long_one_is_looked_at_with_a_twentieth_of_a_cpu(monkeypatch):
+    assert 0.04 < 0.01 * len(looks_at_a_dear_subject(monkeypatch, 100)) / 100 < 0.053

@@ -14,6 +14,8 @@ from strata.record.tracefs import Instance
 _PAUSE_SECONDS = 0.02
 # Looking at a subject of many threads takes at most this part of a CPU.
 _LOOKING_SHARE = 0.05
+# And this much at the start, or a short command would be over before the second look.
+_FREE_LOOKING_SECONDS = 0.25
 # The kernel gives about a page at a time.
 _READS_IN_A_ROW = 256
 
@@ -43,7 +45,7 @@ def run(
     signals: list[int],
 ) -> int:
     """Returns the most anonymous memory that the subject was seen to hold."""
-    anon_bytes, next_look = 0, 0.0
+    anon_bytes, next_look, free = 0, 0.0, _FREE_LOOKING_SECONDS
     with instance.pipe() as pipe:
         subject.start(instance)
         deadline = time.monotonic() + (seconds or math.inf)
@@ -54,7 +56,9 @@ def run(
                     used = time.thread_time()
                     anon_bytes = max(anon_bytes, subject.look(instance))
                     with code.newly_mapped(subject.borrowers) as new:
-                        next_look = now + (time.thread_time() - used) / _LOOKING_SHARE
+                        cost = time.thread_time() - used
+                        free -= cost
+                        next_look = now + (_PAUSE_SECONDS if free > 0 else cost / _LOOKING_SHARE)
                         # Once for each file, so it says nothing of what the next look will cost.
                         code.identify(new)
                 if not _drain(pipe, out):
