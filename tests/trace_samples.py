@@ -4,6 +4,8 @@ import struct
 
 from xopen import xopen
 
+from strata.workloads import traces
+
 # Each has these requests. The first three share a page, and the last is on another device.
 # Reads of 512 bytes at 4096, 4608 and 5120, and of 64 KiB at 8192; then a write of 4 KiB at 6144,
 # and a read of 4 KiB at 4096.
@@ -73,3 +75,7 @@ def oracle_records(keys, size=4096):
         (9, k, size, n if k in keys[n:] else -1) for k, n in zip(keys, following, strict=True)
     )
     return b"".join(struct.pack("<IQIq", *record) for record in records)
+
+
+def keys(path, name="keys", **options):
+    return traces.load(path, name, **options)[1].first.tolist()

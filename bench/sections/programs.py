@@ -9,6 +9,7 @@ from bench.tables import markdown, ratio
 from strata import workloads
 from strata.comparison import compare, verdicts
 from strata.comparison.results import Result
+from strata.comparison.runs import plan
 from strata.machine.job import Job
 from strata.system.engines import Engine
 from strata.system.errors import StrataError
@@ -96,9 +97,7 @@ def _interval(seeds: Measured) -> str:
 
 def ideal_reads(lab: Lab) -> str:
     chosen = [next(workloads.parse(request)).on("cloud") for request in cases.ON_CLOUD.values()]
-    runs = [
-        *map(pagetrace.recording, compare.plan(chosen, [Engine.CLASSIC], 1, Job.timeout_seconds))
-    ]
+    runs = [*map(pagetrace.recording, plan(chosen, [Engine.CLASSIC], 1, Job.timeout_seconds))]
     out = lab.folder("ideal_reads")
     rows = []
     results = compare.execute(lab.kernel(), runs, out)

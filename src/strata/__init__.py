@@ -7,10 +7,6 @@ only for the stages that it needs.
 import pkgutil
 from typing import TYPE_CHECKING
 
-from strata import aliases
-
-aliases.install()
-
 _SUPPORTED = {
     "StrataError": "strata.system.errors:StrataError",
     "Engine": "strata.system.engines:Engine",
@@ -31,7 +27,6 @@ _SUPPORTED = {
     "Verdict": "strata.comparison.verdicts:Verdict",
 }
 
-# mypy does not see __getattr__, and so refuses an old path in our own code.
 if TYPE_CHECKING:
     from strata.comparison import results as _results
     from strata.comparison.compare import execute as execute
@@ -59,6 +54,6 @@ else:
     __all__ = list(_SUPPORTED)
 
     def __getattr__(name: str) -> object:
-        if name in _SUPPORTED:
-            return pkgutil.resolve_name(_SUPPORTED[name])
-        return aliases.attribute(name)
+        if name not in _SUPPORTED:
+            raise AttributeError(f"module 'strata' has no attribute {name!r}")
+        return pkgutil.resolve_name(_SUPPORTED[name])

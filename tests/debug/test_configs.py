@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from strata.kbuild import build, deb, engine, mailing
+from strata.kbuild import build, engine, installable, mailing
 from strata.kbuild.recipe import Patch, Recipe
 from strata.kbuild.source import debian
 from strata.system import host
@@ -63,7 +63,7 @@ def test_with_kunit_and_tracing(linux):
 
 @pytest.fixture(scope="module")
 def debians_config(linux, tmp_path_factory):
-    host.require([deb.OPENSSL, deb.PAHOLE])
+    host.require([installable.OPENSSL, host.PAHOLE])
     here = tmp_path_factory.mktemp("config")
     package = f"linux-config-{linux.series.name}"
     member = f"usr/src/{package}/config.amd64_none_amd64.xz"
@@ -85,7 +85,7 @@ def test_too_few_flag_bits_are_refused(linux, debians_config):
         header.write_text(stock.replace(last, f"\tPG_one, PG_two,\n{last}"))
         try:
             with pytest.raises(StrataError, match="too few bits"):
-                deb.require_flag_bits(here)
+                installable.require_flag_bits(here)
         finally:
             header.write_text(stock)
 

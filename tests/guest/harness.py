@@ -8,6 +8,7 @@ import pytest
 
 from strata import workloads
 from strata.comparison import compare
+from strata.comparison.runs import plan
 from strata.kbuild import engine
 from strata.kbuild.build import Kernel
 from strata.machine import vm
@@ -115,7 +116,7 @@ class Guests:
 
     def workload(self, request, engine=Engine.STRATA):
         """Run one case of a workload, and return its result."""
-        (run,) = compare.plan([workloads.only(request).built_for(ARCH)], [engine], 1, 900)
+        (run,) = plan([workloads.only(request).built_for(ARCH)], [engine], 1, 900)
         run = replace(run, job=self._completed(run.job))
         return compare.measure(self.kernel, run, self.folders.mktemp("workload"))
 

@@ -7,7 +7,8 @@ import pytest
 from command import assert_refused, strata
 
 from strata import workloads
-from strata.comparison import check, compare
+from strata.comparison import check
+from strata.comparison.runs import plan
 from strata.system.engines import Engine
 from strata.system.errors import StrataError
 from strata.workloads import script as machine_script
@@ -29,7 +30,7 @@ def edited(tmp_path):
 
 def script(request, scale=1):
     cases = list(workloads.parse(request, scale))
-    return compare.plan(cases, [Engine.STRATA], 1, 60)[0].job.script
+    return plan(cases, [Engine.STRATA], 1, 60)[0].job.script
 
 
 def test_the_command_needs_no_kernel_and_reports_every_file(edited, empty_cache, tmp_path):

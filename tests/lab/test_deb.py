@@ -7,7 +7,8 @@ import subprocess
 import pytest
 from command import assert_refused, strata
 
-from strata.kbuild import deb, named_files, rpm
+from strata.kbuild import deb, installable, named_files, rpm
+from strata.system import host
 from strata.system.errors import StrataError
 
 CONFIG = '# Linux/x86 6.1.0 Kernel Configuration\nCONFIG_64BIT=y\nCONFIG_CMDLINE="a # b"\n'
@@ -24,7 +25,10 @@ CONFIG = '# Linux/x86 6.1.0 Kernel Configuration\nCONFIG_64BIT=y\nCONFIG_CMDLINE
 )
 def test_a_config_as_it_is_saved(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
-    assert deb.read_config(tmp_path / name) == {"CONFIG_64BIT": "y", "CONFIG_CMDLINE": '"a # b"'}
+    assert installable.read_config(tmp_path / name) == {
+        "CONFIG_64BIT": "y",
+        "CONFIG_CMDLINE": '"a # b"',
+    }
 
 
 @pytest.mark.parametrize(
@@ -59,7 +63,7 @@ def test_only_keys_that_are_not_there_are_left_out(linux, tmp_path):
         "CONFIG_SYSTEM_TRUSTED_KEYS": f'"{tmp_path}/mine.pem"',
         "CONFIG_SYSTEM_REVOCATION_KEYS": '"debian/theirs.pem"',
     }
-    assert deb.absent_keys(config, linux) == ["CONFIG_SYSTEM_REVOCATION_KEYS"]
+    assert installable.absent_keys(config, linux) == ["CONFIG_SYSTEM_REVOCATION_KEYS"]
 
 
 def test_a_distributions_own_files_are_left_out(tmp_path):
@@ -116,5 +120,5 @@ def test_a_tool_that_the_build_calls_late_is_asked_for_first(option, value, tool
 
 
 def test_a_config_asks_for_the_tools_that_it_needs():
-    assert deb.PAHOLE in deb.needs({"CONFIG_DEBUG_INFO_BTF": "y"})
-    assert deb.PAHOLE not in deb.needs({"CONFIG_DEBUG_INFO_BTF": "n"})
+    assert host.PAHOLE in deb.needs({"CONFIG_DEBUG_INFO_BTF": "y"})
+    assert host.PAHOLE not in deb.needs({"CONFIG_DEBUG_INFO_BTF": "n"})

@@ -18,7 +18,6 @@ def test_the_docs_list_the_supported_names():
 
 def test_a_type_checker_sees_what_a_script_gets(monkeypatch):
     supported = {name: getattr(strata, name) for name in strata.__all__}
-    monkeypatch.setattr(strata.aliases, "install", lambda: None)
     monkeypatch.setattr(typing, "TYPE_CHECKING", True)
     seen = runpy.run_path(strata.__file__)
     assert {name: it for name, it in seen.items() if callable(it) and name[0] != "_"} == supported

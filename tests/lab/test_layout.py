@@ -22,3 +22,8 @@ def test_no_folder_holds_too_many_modules(tree, suffixes):
     counts = Counter(str(path.parent.relative_to(CHECKOUT)) for path in files)
     assert counts
     assert {folder: count for folder, count in counts.items() if count > MAX_MODULES} == {}
+
+
+def test_the_package_has_no_symbolic_link():
+    """An archive or a checkout may lose them."""
+    assert [path for path in (CHECKOUT / "src").rglob("*") if path.is_symlink()] == []

@@ -5,7 +5,8 @@ from xml.etree import ElementTree
 import pytest
 from records import result
 
-from strata.comparison import compare, sweeping
+from strata.comparison import sweeping
+from strata.comparison.runs import plan
 from strata.report import plots
 from strata.system.engines import Engine
 from strata.system.errors import StrataError
@@ -13,7 +14,7 @@ from strata.system.errors import StrataError
 
 def planned(sweep, request="fio"):
     cases = list(sweeping.parse(sweep).cases(request, 1))
-    return compare.plan(cases, [Engine.STRATA], 1, 60)
+    return plan(cases, [Engine.STRATA], 1, 60)
 
 
 def test_each_kind_of_name_reaches_the_guest():

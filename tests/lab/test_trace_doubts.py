@@ -5,10 +5,9 @@ import re
 import struct
 
 import pytest
-from trace_samples import SAME_REQUESTS, counts, oracle_records, written
+from trace_samples import SAME_REQUESTS, counts, keys, oracle_records, written
 
 from strata.system.errors import StrataError
-from strata.workloads import traces
 from strata.workloads.traces import summary
 
 DRAW = random.Random(1).randrange
@@ -148,11 +147,11 @@ def test_a_published_trace_is_known_after_a_spreadsheet(tmp_path, name, way):
 
 @pytest.mark.parametrize("text", ["7.0\n3.0\n7.0\n", "My pages\npage\n7\n3\n7\n"])
 def test_one_column(tmp_path, text):
-    assert traces.read(written(tmp_path / "t", text)).tolist() == [7, 3, 7]
+    assert keys(written(tmp_path / "t", text)) == [7, 3, 7]
 
 
 def test_a_key_of_letters_is_not_taken_for_the_header(tmp_path):
-    assert traces.read(written(tmp_path / "t", "key\nab\n1f\n")).tolist() == [0xAB, 0x1F]
+    assert keys(written(tmp_path / "t", "key\nab\n1f\n")) == [0xAB, 0x1F]
 
 
 @pytest.mark.parametrize(

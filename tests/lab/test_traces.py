@@ -3,6 +3,7 @@ import lzma
 
 import numpy as np
 import pytest
+from trace_samples import keys
 
 from strata.system.errors import StrataError
 from strata.workloads import patterns, traces
@@ -22,13 +23,13 @@ from strata.workloads import patterns, traces
         ("b.csv", b'"Time";"Block"\r\n"1";"7"\r\n"2";"3"\r\n"3";"7"\r\n', {}),
         ("c.csv", b"id, where\n1, 7\n2, 3\n3, 7\n", {"column": "Where"}),
         ("long", b"7\n3\n7\n9\nrubbish\n", {"first": 3}),
-        ("big", b"\0\0\0\7\0\0\0\3\0\0\0\7", {"encoding": "u32be"}),
-        ("little", b"\7\0\0\0\3\0\0\0\7\0\0\0", {"encoding": "u32le"}),
+        ("big", b"\0\0\0\7\0\0\0\3\0\0\0\7", {"name": "u32be"}),
+        ("little", b"\7\0\0\0\3\0\0\0\7\0\0\0", {"name": "u32le"}),
     ],
 )
 def test_forms_of_one_trace(tmp_path, name, content, options):
     (tmp_path / name).write_bytes(content)
-    assert traces.read(tmp_path / name, **options).tolist() == [7, 3, 7]
+    assert keys(tmp_path / name, **options) == [7, 3, 7]
 
 
 @pytest.mark.parametrize(
@@ -50,7 +51,7 @@ def test_forms_of_one_trace(tmp_path, name, content, options):
 def test_bad_traces_name_the_cause(tmp_path, name, content, cause):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(StrataError, match=cause) as error:
-        traces.read(tmp_path / name)
+        keys(tmp_path / name)
     assert name in str(error.value)
 
 
@@ -58,7 +59,7 @@ def test_limits(tmp_path, monkeypatch):
     monkeypatch.setattr(traces, "MAX_ACCESSES", 10)
     (tmp_path / "long").write_text("1\n" * 11 + "never read\n")
     with pytest.raises(StrataError, match="over 10 accesses"):
-        traces.read(tmp_path / "long")
+        keys(tmp_path / "long")
     with pytest.raises(StrataError, match="over 10 page accesses"):
         traces.to_pages(np.arange(6), 2)
 

@@ -3,7 +3,7 @@
 import pytest
 
 from strata import workloads
-from strata.comparison import compare
+from strata.comparison import runs
 from strata.system.engines import Engine
 from strata.system.errors import StrataError
 from strata.workloads import suites
@@ -40,7 +40,7 @@ def planned(tmp_path):
         path = tmp_path / "my: load.toml"
         path.write_bytes(text if isinstance(text, bytes) else text.encode())
         cases = list(workloads.parse(f"{path}{settings}", scale))
-        return compare.plan(cases, [Engine.STRATA], 1, 60)[0]
+        return runs.plan(cases, [Engine.STRATA], 1, 60)[0]
 
     return plan
 
@@ -155,7 +155,7 @@ def test_a_sweep_with_a_default_runs_on_request():
 @pytest.mark.parametrize("name", workloads.load_all())
 def test_every_built_in_workload_grows_with_scale(name):
     cases = [next(workloads.parse(name, scale)) for scale in (1, 2)]
-    small, large = compare.plan(cases, [Engine.STRATA], 1, 60)
+    small, large = runs.plan(cases, [Engine.STRATA], 1, 60)
     assert large.limit_bytes == 2 * small.limit_bytes
 
 

@@ -6,7 +6,7 @@ import pytest
 from command import assert_refused, strata
 
 from strata import workloads
-from strata.comparison import compare
+from strata.comparison.runs import plan
 from strata.machine import initramfs, qemu
 from strata.system import host
 from strata.system.engines import Engine
@@ -76,7 +76,7 @@ def test_a_regression_check_that_could_not_fail_is_refused(flags, empty_cache):
 
 
 def test_kvm_runs_in_real_time(monkeypatch):
-    (run,) = compare.plan(list(workloads.parse("fio")), [Engine.STRATA], 1, 60, kvm=True)
+    (run,) = plan(list(workloads.parse("fio")), [Engine.STRATA], 1, 60, kvm=True)
     words = qemu.command(Path("image"), run.job)
     assert "kvm" in words
     assert "-icount" not in words
@@ -105,11 +105,11 @@ def test_other_seeds_and_skews():
 
 def test_a_profile_needs_one_cpu():
     with pytest.raises(StrataError, match="--profile needs one CPU"):
-        compare.plan(list(workloads.parse("aging-oom")), [Engine.STRATA], 1, 60, profile=True)
+        plan(list(workloads.parse("aging-oom")), [Engine.STRATA], 1, 60, profile=True)
 
 
 @pytest.mark.parametrize("asked", [False, True])
 def test_a_plugin_is_loaded_only_if_asked_for(monkeypatch, asked):
     monkeypatch.setattr(host, "cores", lambda: 2)
-    (run,) = compare.plan([workloads.only("aging-oom")], [Engine.STRATA], 1, 60, yields=asked)
+    (run,) = plan([workloads.only("aging-oom")], [Engine.STRATA], 1, 60, yields=asked)
     assert ("-plugin" in qemu.command(Path("image"), run.job)) == asked

@@ -25,6 +25,7 @@ from strata.comparison import compare, verdicts
 from strata.comparison.bisecting import Bisection, Step, UntestableError
 from strata.comparison.contenders import Contender
 from strata.comparison.results import Result
+from strata.comparison.runs import Run, plan
 from strata.kbuild import source
 from strata.kbuild.build import Kernel
 from strata.kbuild.recipe import Recipe
@@ -51,12 +52,12 @@ class _Bench:
     timeout: int
     kernels: dict[str, Kernel] = field(default_factory=dict)
     # One for each seed so far.
-    planned: list[compare.Run] = field(default_factory=list)
+    planned: list[Run] = field(default_factory=list)
 
     def __call__(self, commit: str, seeds: int) -> list[float]:
         side = Contender(commit[:12], self.engine, recipe=Recipe(not self.engine.is_stock))
         if len(self.planned) < seeds:
-            self.planned = compare.plan([self.case], [self.engine], seeds, self.timeout)
+            self.planned = plan([self.case], [self.engine], seeds, self.timeout)
         planned = [replace(run, contender=side) for run in self.planned[:seeds]]
         try:
             if commit not in self.kernels:
@@ -145,7 +146,7 @@ def bisect_command(
     first, last = git.resolve(repository, good), git.resolve(repository, bad)
     if first == last or not git.is_ancestor(repository, first, last):
         raise StrataError(f"GOOD must be an ancestor of BAD, and {good} is none of {bad}")
-    (sample,) = compare.plan([case], [engine], 1, timeout)
+    (sample,) = plan([case], [engine], 1, timeout)
     job = replace(sample.job, timeout_seconds=0)
     key = cache.digest([str(repository), case.label, repr(job), initramfs.identity()])
     out = out or cache.directory("results") / f"bisect-{key}"

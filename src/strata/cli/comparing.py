@@ -26,11 +26,10 @@ from strata.cli.common import (
     timeout_option,
 )
 from strata.cli.workloads import complete_workload
-from strata.cli.workloads import workloads_command as workloads_command
 from strata.comparison import check, compare, contenders, results, sweeping, verdicts
 from strata.comparison.contenders import Contender
 from strata.comparison.results import Result
-from strata.comparison.runs import MAX_RUNS
+from strata.comparison.runs import MAX_RUNS, Run, plan
 from strata.kbuild import source
 from strata.kbuild.build import Kernel
 from strata.machine.disks import MODELS
@@ -177,9 +176,9 @@ def compare_command(
     ):
         raise StrataError("--fail-on-regression needs two runs, a baseline and another contender")
     how = (runs, timeout, accel == "kvm", profile, yields)
-    planned = compare.plan(cases, field, *how)
+    planned = plan(cases, field, *how)
     if again := contenders.under_classic(field):
-        planned += compare.plan([case.under("classic") for case in cases], again, *how)
+        planned += plan([case.under("classic") for case in cases], again, *how)
     if accel == "kvm":
         host.require_kvm()
     kernels = get_ready(planned, field, out)
@@ -223,7 +222,7 @@ def _plot_sweep(done: Sequence[Result], metrics: Sequence[verdicts.Metric], path
 
 
 def get_ready(
-    planned: Sequence[compare.Run], field: Sequence[Contender], out: Path | None
+    planned: Sequence[Run], field: Sequence[Contender], out: Path | None
 ) -> dict[str, Kernel]:
     """Check the host and `out`, get the programs, and build each contender's kernel."""
     cases = list({run.case.label: run.case for run in planned}.values())

@@ -25,6 +25,7 @@ from strata.cli.comparing import get_ready
 from strata.cli.workloads import complete_workload
 from strata.comparison import compare, contenders, results, runs, sizing
 from strata.comparison.results import Result
+from strata.comparison.runs import plan
 from strata.comparison.sizing import Goal, Sizing
 from strata.system import cache
 from strata.system.engines import Engine
@@ -104,7 +105,7 @@ def size_command(
     engines = [Engine(name) for name in engine_names or DEFAULT_ENGINES]
     field = {each.name: each for each in contenders.line_up(engines, (), linux)}
     bounds = runs.limit_bounds(case)
-    kernels = get_ready(compare.plan([case], engines[:1], 1, timeout), list(field.values()), out)
+    kernels = get_ready(plan([case], engines[:1], 1, timeout), list(field.values()), out)
     folder = out or Path(tempfile.mkdtemp(prefix="size-", dir=cache.directory("results")))
     messages.print(f"Results and logs go to {folder}")
 
@@ -113,7 +114,7 @@ def size_command(
         planned = [
             run
             for name, limit in limits.items()
-            for run in compare.plan([case.within(limit)], [field[name]], 1, timeout)
+            for run in plan([case.within(limit)], [field[name]], 1, timeout)
         ]
         return dict(zip(limits, compare.execute(kernels, planned, folder, jobs=jobs), strict=True))
 

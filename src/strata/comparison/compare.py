@@ -12,15 +12,13 @@ from pydantic import ValidationError
 
 from strata.comparison import interpret, results
 from strata.comparison.results import Result
-from strata.comparison.runs import Run, plan
+from strata.comparison.runs import Run
 from strata.kbuild.build import Kernel
 from strata.machine import initramfs, profile, vm
 from strata.machine.job import Job
 from strata.system import cache, host
 from strata.system.errors import StrataError
 from strata.workloads import programs
-
-__all__ = ["Run", "execute", "measure", "plan"]
 
 
 @dataclass(frozen=True)

@@ -6,22 +6,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from strata.kbuild import installable
-from strata.kbuild.installable import (
-    LOCAL_VERSION,
-    OPENSSL,
-    absent_keys,
-    read_config,
-    require_flag_bits,
-    running_config,
-)
 from strata.kbuild.kconfig import Options
 from strata.kbuild.source import Source
 from strata.system import host
-from strata.system.host import PAHOLE, Need
+from strata.system.host import Need
 from strata.system.process import run_logged
-
-__all__ = ["LOCAL_VERSION", "OPENSSL", "PAHOLE", "absent_keys", "commands", "needs", "package"]
-__all__ += ["read_config", "require_flag_bits", "running_config"]
 
 _TOOLS = (
     Need("dpkg-buildpackage", ("dpkg-dev", "dpkg-dev", "dpkg")),

@@ -5,9 +5,9 @@ from itertools import chain
 from pathlib import Path
 
 from strata.kbuild.series import Series
-from strata.system import cache
+from strata.system import cache, shipped
 
-ROOT = Path(__file__).parents[1] / "kernel"
+ROOT = shipped.KERNEL
 # The options that a kernel needs to boot with Strata on.
 FRAGMENT = ROOT / "release/strata.config"
 

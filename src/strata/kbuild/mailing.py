@@ -3,12 +3,10 @@
 import difflib
 import re
 import subprocess
-import textwrap
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from email.utils import formataddr, formatdate
 from fnmatch import fnmatchcase
-from pathlib import Path
 from typing import Any
 
 from strata.kbuild import engine
@@ -16,7 +14,8 @@ from strata.kbuild.series import Series
 from strata.system.errors import StrataError
 
 _PLAN = engine.ROOT / "release/series.toml"
-_README = Path(__file__).parents[1] / "README.md"
+# `make results` writes it.
+FIGURES = engine.ROOT / "release/figures"
 _WHOLE_ENGINE = ["Documentation/admin-guide/mm/strata.rst", "include/linux/strata*.h", "mm/strata/"]
 # Our entry goes between these lines. Its line number need only be far from the start.
 _ABOVE, _BELOW = "F:\tdrivers/net/ethernet/stmicro/stmmac/", "SUN HAPPY MEAL ETHERNET DRIVER"
@@ -112,20 +111,9 @@ def _cover(plan: dict[str, Any], series: Series, who: Author, whole: str) -> str
     base = engine.hooks(series).read_text().partition("\n")[0]
     parts = [
         *(plan[part] for part in ("motive", "design", "method")),
-        "".join(f"{line}\n" for line in _figures()),
+        FIGURES.read_text(),
         f"{who[0]} ({total}):\n{subjects}",
         _stat(whole),
         f"{base}\n",
     ]
     return _mail(who, f"[PATCH 00/{total}] {plan['subject']}", "\n".join(parts))
-
-
-def _figures() -> Iterator[str]:
-    """The README's summary, in 72 columns."""
-    summary = _README.read_text().partition("<!-- summary -->")[2].partition("<!-- end -->")[0]
-    for line in re.sub(r"[*`]", "", summary).strip().splitlines():
-        if not line.startswith("|"):
-            yield from textwrap.wrap(line, 72) or [""]
-        elif not line.startswith("|-"):
-            title, mean, worst = (cell.strip() for cell in line.split("|")[1:4])
-            yield f"{title:<54} {mean:>6} {worst.partition(' ')[0]:>6}".rstrip()

@@ -15,8 +15,7 @@ from strata.system import cache, host
 from strata.system.arch import X86_64, Arch
 from strata.system.errors import StrataError
 from strata.system.process import new_log, run_logged
-
-GUEST = Path(__file__).parents[1] / "guest"
+from strata.system.shipped import GUEST
 
 
 def assignments(variables: Mapping[str, object]) -> str:

@@ -9,9 +9,6 @@ from strata.system.errors import StrataError
 from strata.workloads.patterns import Pages
 from strata.workloads.traces import recording, source
 from strata.workloads.traces.requests import Numbers, Reader, Requests
-from strata.workloads.traces.text.lines import MAX_LINE
-
-__all__ = ["MAX_ACCESSES", "MAX_LINE", "check_accesses", "load", "read", "to_pages"]
 
 MAX_ACCESSES = 50_000_000
 
@@ -31,12 +28,6 @@ def load(
     if not any(part.count.any() for part in parts):
         raise StrataError(f"the trace {path} has no accesses")
     return trace.reader, Requests.joined(parts)
-
-
-def read(path: Path, encoding: str = "text", first: int = 0, column: str = "") -> Pages | Numbers:
-    """The trace's keys alone, or the `first` so many. `encoding` is text, u32be or u32le."""
-    keys = load(path, "keys" if encoding == "text" else encoding, first, column)[1].first
-    return keys.astype(np.int64) if keys.max() < 2**63 else keys
 
 
 def to_pages(keys: Pages | Numbers, pages_per_key: int) -> Pages:
