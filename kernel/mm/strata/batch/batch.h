@@ -15,8 +15,8 @@
  */
 #define STRATA_VISITS_PER_PAGE	16
 
-/* Passing a folio of too high a zone takes some 20 instructions, and a visit over 80. */
-#define STRATA_SKIPS_PER_VISIT	4
+/* Passing a folio of too high a zone takes some 13 instructions, and a visit over 80. */
+#define STRATA_SKIPS_PER_VISIT	6
 
 #define STRATA_BY_SHARE		STRATA_NR_CLASSES
 

@@ -18,6 +18,13 @@
  */
 #define VISITS_PER_HOLD	112U
 
+#define ZONE_BITS	(ZONES_MASK << ZONES_PGSHIFT)
+
+static inline unsigned long zone_bits(int zone)
+{
+	return (unsigned long)zone << ZONES_PGSHIFT;
+}
+
 /**
  * struct scan - the work on one batch under lru_lock
  * @batch: what is being filled
@@ -129,21 +136,26 @@ static noinline void skip_run(struct scan *scan, enum strata_class class, int zo
 	struct strata_queue *queue = &scan->type->queues[class];
 	struct strata_slot *from = scan->oldest[class];
 	struct strata_slot *to = strata_slot(queue, scan->state->max_seq);
-	unsigned int nr, most = scan->visits_left * STRATA_SKIPS_PER_VISIT;
-	unsigned long tag = strata_tag_bits(queue, to);
-	struct folio *folio = lru_to_folio(&from->folios);
+	unsigned int most = scan->visits_left * STRATA_SKIPS_PER_VISIT, left = most;
+	/* Tags change only under the lock, so all of these have their slot's. */
+	unsigned long retag = strata_tag_bits(queue, from) ^ strata_tag_bits(queue, to);
+	struct list_head *next = from->folios.prev;
 	long nr_pages = 0;
 	LIST_HEAD(rest);
 	LIST_HEAD(run);
 
-	for (nr = 0; nr < most && !list_entry_is_head(folio, &from->folios, lru); nr++) {
-		if (folio_zonenum(folio) != zone)
+	for (; left && next != &from->folios; left--, next = next->prev) {
+		struct folio *folio = list_entry(next, struct folio, lru);
+		unsigned long flags = READ_ONCE(*strata_flags(folio));
+
+		if ((flags & ZONE_BITS) != zone_bits(zone))
 			break;
-		set_mask_bits(strata_flags(folio), LRU_GEN_MASK, tag);
-		nr_pages += folio_nr_pages(folio);
-		folio = list_prev_entry(folio, lru);
+		atomic_long_xor(retag, (atomic_long_t *)strata_flags(folio));
+		if (unlikely(flags & BIT(PG_head)))
+			nr_pages += folio_nr_pages(folio) - 1;
 	}
-	list_cut_before(&rest, &from->folios, folio->lru.next);
+	nr_pages += most - left;
+	list_cut_before(&rest, &from->folios, next->next);
 	list_splice_init(&from->folios, &run);
 	list_splice(&rest, &from->folios);
 	list_splice(&run, &to->folios);
@@ -151,7 +163,7 @@ static noinline void skip_run(struct scan *scan, enum strata_class class, int zo
 	strata_queue_count(queue, from, -nr_pages);
 	strata_queue_count(queue, to, nr_pages);
 	queue->timeline.passed += nr_pages;
-	scan->visits_left -= DIV_ROUND_UP(nr, STRATA_SKIPS_PER_VISIT);
+	scan->visits_left -= DIV_ROUND_UP(most - left, STRATA_SKIPS_PER_VISIT);
 	scan->batch->out.skipped += nr_pages;
 	__count_zid_vm_events(PGSCAN_SKIP, zone, nr_pages);
 }
@@ -193,23 +205,29 @@ static __always_inline bool try_isolate(struct scan *scan, const struct tail *ta
 	return true;
 }
 
+/* Whether @folio is small, in @zone and @mapped or not, and its flags in @mask are @bits. */
+static __always_inline bool is_in_run(struct folio *folio, int zone, bool mapped,
+				      unsigned long mask, unsigned long bits)
+{
+	mask |= BIT(PG_head) | ZONE_BITS;
+	return (READ_ONCE(*strata_flags(folio)) & mask) == (bits | zone_bits(zone)) &&
+	       (atomic_read(&folio->_mapcount) >= 0) == mapped;
+}
+
 /*
  * Begin a batch with up to @wanted small folios from probation's tail, for as long as they
  * show no use, are in @zone and are @mapped or not alike. The books are kept once.
  */
 static noinline void isolate_run(struct scan *scan, int zone, bool mapped, unsigned long wanted)
 {
-	const unsigned long mask = BIT(PG_referenced) | BIT(PG_head) | ZONES_MASK << ZONES_PGSHIFT;
 	struct list_head *from = &scan->oldest[STRATA_PROBATION]->folios, *rest = from->prev;
 	unsigned int nr, most = min_t(unsigned long, wanted, MAX_ISOLATED);
-	unsigned long alike = (unsigned long)zone << ZONES_PGSHIFT;
 	struct strata_batch *batch = scan->batch;
 
 	for (nr = 0; nr < most && rest != from; nr++, rest = rest->prev) {
 		struct folio *folio = list_entry(rest, struct folio, lru);
 
-		if ((READ_ONCE(*strata_flags(folio)) & mask) != alike ||
-		    (atomic_read(&folio->_mapcount) >= 0) != mapped || !try_take(folio))
+		if (!is_in_run(folio, zone, mapped, BIT(PG_referenced), 0) || !try_take(folio))
 			break;
 	}
 	if (!nr)
@@ -228,19 +246,18 @@ static noinline void isolate_run(struct scan *scan, int zone, bool mapped, unsig
 /* Probation's @tail has gone round with @use. So do the small mapped folios like it behind it. */
 static noinline void requeue_run(struct scan *scan, const struct tail *tail, struct strata_use use)
 {
-	const unsigned long mask = STRATA_USE_MASK | BIT(PG_head) | ZONES_MASK << ZONES_PGSHIFT;
-	unsigned long alike = strata_use_bits(tail->use) | (u64)tail->zone << ZONES_PGSHIFT;
 	struct strata_queue *queue = &scan->type->queues[STRATA_PROBATION];
 	struct strata_slot *from = scan->oldest[STRATA_PROBATION];
 	struct strata_slot *to = strata_slot(queue, scan->state->max_seq);
 	unsigned long bits = strata_tag_bits(queue, to) | strata_use_bits(use);
+	unsigned long alike = strata_use_bits(tail->use);
 	long nr, most = scan->visits_left;
+	int zone = tail->zone;
 
 	for (nr = 0; nr < most && !list_empty(&from->folios); nr++) {
 		struct folio *folio = lru_to_folio(&from->folios);
 
-		if ((READ_ONCE(*strata_flags(folio)) & mask) != alike ||
-		    atomic_read(&folio->_mapcount) < 0)
+		if (!is_in_run(folio, zone, true, STRATA_USE_MASK, alike))
 			break;
 		set_mask_bits(strata_flags(folio), LRU_GEN_MASK | STRATA_USE_MASK, bits);
 		list_move(&folio->lru, &to->folios);
