@@ -14,6 +14,11 @@ field() {
 	awk -v name="$2" '$1 == name { print $2; found = 1 } END { exit !found }' "$1"
 }
 
+# percentile PERCENT: of the numbers on standard input, by nearest rank.
+percentile() {
+	sort -n | awk -v p="$1" '{ sorted[NR] = $1 } END { print sorted[int((NR * p + 99) / 100)] }'
+}
+
 # host PROGRAM [ARG...]: run one of the host's programs.
 host() {
 	PATH=$HOST_PATH /bin/chroot /host "$@"
@@ -170,6 +175,8 @@ start_workload() {
 	echo 127.0.0.1 localhost >/etc/hosts
 	ifconfig lo up
 	: >/run/.workload
+	# Each seed meets the kernel's two-second refresh of statistics at another moment.
+	usleep $(((SEED - 1) * 1236000 % 2000000))
 	drop_caches
 	sampler /run/.measuring </dev/null >/dev/null 3>&-
 }
@@ -278,7 +285,7 @@ _counters() {
 	     END { print "host_requests", replies }' /proc/interrupts
 	# Busy time is sampled by the tick, but idle time is exact.
 	awk -v cpus="$(nproc)" 'FILENAME == "/proc/uptime" { now = $1 }
-	     $1 == "cpu" { printf "seconds %.2f\ncpu_seconds %.2f\n", now, now * cpus - ($5 + $6) / 100
+	     $1 == "cpu" { printf "cpu_seconds %.2f\n", now * cpus - ($5 + $6) / 100
 			   printf "system_seconds %.2f\n", $4 / 100 }
 	    ' /proc/uptime /proc/stat
 }
@@ -337,17 +344,19 @@ start_measuring() {
 	_statistics >/run/.before
 	: >/run/.measuring
 	_counters >>/run/.before
+	echo "seconds $(ordinary now)e-6" >>/run/.before
 	# The profiler on the host watches for this system call.
 	hostname measuring
 }
 
 stop_measuring() {
 	hostname measured
-	_counters >/run/.after
+	echo "seconds $(ordinary now)e-6" >/run/.after
+	_counters >>/run/.after
 	mv /run/.measuring /run/.samples
 	_statistics >>/run/.after
 	awk 'NR == FNR { before[$1] = $2; next }
-	     !/^change:/ || $2 != before[$1] + 0 { printf "%s %.2f\n", $1, $2 - before[$1] }' /run/.before /run/.after >&3
+	     !/^change:/ || $2 != before[$1] + 0 { printf "%s %.6f\n", $1, $2 - before[$1] }' /run/.before /run/.after >&3
 	[ ! -e /run/.workload ] || _report_setup
 }
 

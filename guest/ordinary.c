@@ -11,7 +11,8 @@
  *   journal FILE RING COMMITS SEED
  *                                random 8 KiB reads and writes, and a ring that is never read
  *   latest FILE SIZE AGE SEED    appends, and reads 4 KiB records of mean age AGE
- *   mapped FILE HEAP LAG         uses a heap, and touches a mapped file twice, LAG apart
+ *   mapped FILE HEAP LAG SEED    uses a heap, and touches a mapped file twice, LAG apart. Unless
+ *                                SEED is 0, its pieces of 256 KiB come in random order.
  *   lookups FILE SIZE TABLE OFFSET COUNT LAPS DROP SEED
  *                                scans TABLE from OFFSET, with COUNT random pages of FILE for
  *                                each read. If DROP is 1, the scan drops its cache.
@@ -31,6 +32,7 @@
 #define RING_BYTES_A_COMMIT	(32UL << 10)
 #define READS_A_CHUNK		32
 #define HEAP_TOUCHES_A_CHUNK	256
+#define PIECE_PAGES		64
 
 static char buffer[CHUNK];
 
@@ -165,19 +167,39 @@ static void latest(char **args)
 	}
 }
 
+/* The numbers below @count, shuffled unless @seed is 0. */
+static size_t *in_order_of(uint64_t seed, size_t count)
+{
+	size_t *order = (size_t *)map_or_die(-1, count * sizeof(*order));
+
+	for (size_t last = 0; last < count; last++) {
+		size_t other = seed ? random_below(&seed, last + 1) : last;
+
+		order[last] = order[other];
+		order[other] = last;
+	}
+	return order;
+}
+
+static size_t page_at(const size_t *pieces, size_t position)
+{
+	return pieces[position / PIECE_PAGES] * PIECE_PAGES + position % PIECE_PAGES;
+}
+
 static void mapped(char **args)
 {
 	int fd = open_or_die(args[0], O_RDONLY);
 	size_t pages = size_of(fd) / PAGE, heap_pages = parse_number(args[1]) / PAGE;
 	size_t lag = parse_number(args[2]) / PAGE, next = 0;
 	char *file = map_or_die(fd, pages * PAGE), *heap = map_or_die(-1, heap_pages * PAGE);
+	size_t *pieces = in_order_of(parse_number(args[3]), pages / PIECE_PAGES);
 
 	for (size_t page = 0; page < heap_pages; page++)
 		stamp_page(heap, page, 1);
-	for (size_t page = 0; page < pages; page++) {
-		load_page(file, page);
-		if (page >= lag)
-			load_page(file, page - lag);
+	for (size_t at = 0; at < pages / PIECE_PAGES * PIECE_PAGES; at++) {
+		load_page(file, page_at(pieces, at));
+		if (at >= lag)
+			load_page(file, page_at(pieces, at - lag));
 		for (int nr = 0; nr < HEAP_TOUCHES_A_CHUNK * PAGE / CHUNK; nr++)
 			stamp_page(heap, next++ % heap_pages, 0);
 	}
@@ -218,7 +240,7 @@ static const struct {
 } loads[] = {
 	{ "now", 0, print_time },
 	{ "read", 2, read_through }, { "follow", 2, follow }, { "log", 3, tail_log },
-	{ "journal", 4, journal }, { "latest", 4, latest }, { "mapped", 3, mapped },
+	{ "journal", 4, journal }, { "latest", 4, latest }, { "mapped", 4, mapped },
 	{ "lookups", 8, lookups },
 };
 

@@ -3,10 +3,11 @@
  * phone DISK APPS CODE HEAP ROUNDS SEED
  *
  * A model of a phone. Each app is a process in the cgroup app<N>, with CODE bytes
- * of DISK mapped and an anon heap of HEAP bytes. The apps are launched in turn.
- * A launch uses the same half of the code and heap each time, and a tenth of the
- * rest at random. Then the app works in front for a while. After WARM_ROUNDS, the
- * script's start_measuring is called and ROUNDS rounds are timed.
+ * of DISK mapped and an anon heap of HEAP bytes. As people do, the user mostly goes
+ * back to a recent app: the chance of the Nth most recent is as 1/N. A launch uses
+ * the same half of the code and heap each time, and a tenth of the rest at random.
+ * Then the app works in front for a while. A round is APPS launches. After
+ * WARM_ROUNDS, the script's start_measuring is called and ROUNDS rounds are timed.
  */
 #include "common.h"
 
@@ -113,6 +114,19 @@ static void run_app(int index, int disk, struct app app, int orders, int replies
 	}
 }
 
+/* Bring one of the others to the front of @recent, and return it. */
+static int choose_app(int *recent, int apps, uint64_t *seed)
+{
+	int rank, app;
+
+	do
+		rank = 1 + random_below(seed, apps - 1);
+	while (random_below(seed, rank));
+	app = recent[rank];
+	memmove(recent + 1, recent, rank * sizeof(*recent));
+	return recent[0] = app;
+}
+
 static int ascending(const void *a, const void *b)
 {
 	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
@@ -133,8 +147,9 @@ static void print_times(double *ms, size_t count)
 
 int main(int argc, char **argv)
 {
-	int orders[MAX_APPS], replies[MAX_APPS], apps, rounds, disk;
+	int orders[MAX_APPS], replies[MAX_APPS], recent[MAX_APPS], apps, rounds, disk;
 	struct app app = {};
+	uint64_t seed;
 	double *ms;
 
 	if (argc != 7)
@@ -146,8 +161,8 @@ int main(int argc, char **argv)
 	rounds = parse_number(argv[5]);
 	app.random = parse_number(argv[6]) * MAX_APPS;
 	ms = calloc((size_t)apps * rounds, sizeof(*ms));
-	if (apps > MAX_APPS || !ms)
-		errx(2, "too many apps or rounds");
+	if (apps < 2 || apps > MAX_APPS || !ms)
+		errx(2, "too few or too many apps, or too many rounds");
 
 	for (int index = 0; index < apps; index++) {
 		int down[2], up[2];
@@ -160,18 +175,22 @@ int main(int argc, char **argv)
 		orders[index] = down[1];
 		replies[index] = up[0];
 		wait_for_peer(replies[index]);
+		recent[apps - 1 - index] = index;
 	}
 
+	seed = ~app.random;
 	for (int round = -WARM_ROUNDS; round < rounds; round++) {
 		if (!round)
 			call_script("start_measuring");
-		for (int index = 0; index < apps; index++) {
+		for (int turn = 0; turn < apps; turn++) {
+			/* The first round opens each, so none is new while it is measured. */
+			int index = round == -WARM_ROUNDS ? turn : choose_app(recent, apps, &seed);
 			uint64_t start = now_ns();
 
 			signal_peer(orders[index]);
 			wait_for_peer(replies[index]);
 			if (round >= 0)
-				ms[round * apps + index] = (now_ns() - start) / 1e6;
+				ms[round * apps + turn] = (now_ns() - start) / 1e6;
 			wait_for_peer(replies[index]);
 		}
 	}

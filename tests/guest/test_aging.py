@@ -155,7 +155,7 @@ def test_a_heap_that_is_hardly_scanned_is_not_walked(guest):
     figures = guest("""
         make_zram $((32 * MiB)); make_disk stream $((192 * MiB)); make_cgroup a 32M
         echo 1 >/proc/sys/vm/swappiness
-        inside a ordinary mapped /dev/stream $((16 * MiB)) $((2 * MiB))
+        inside a ordinary mapped /dev/stream $((16 * MiB)) $((2 * MiB)) 0
         report agings $(counter agings); report young $(counter walk_young)
     """)
     assert figures["agings"] > 8

@@ -22,6 +22,8 @@ HOLD_SNAPSHOT = """
         ("postgresql:accounts=1,events=2000,lookups=2000,pause=0.1", 2000),
         ("rocksdb:keys=10000,reads=400", 400),
         ("sqlite:rows=2000,logs=2,lookups=20000,pause=0.01", 20000),
+        ("sessions:sessions=1000,rows=1000,requests=200", 200),
+        ("stress-ng:limit=32M,workers=2,seconds=1", None),
         ("log:lag=16M", 16),
         ("node:servers=2,buffer=64K,seconds=1", None),
         ("memcached:limit=16M,gets=20000", None),
@@ -35,6 +37,7 @@ def test_application(workload, request_, operations):
     result = workload(request_)
     assert result.throughput > 0
     assert operations in (None, result.operations)
+    assert all(result.extra[title] > 0 for title in result.extra if "P99" in title)
 
 
 def test_mysql_fits_its_disk_when_the_purge_falls_behind(workload, tmp_path):

@@ -21,6 +21,7 @@ EXPECTED = {
     "postgresql": {"operations": 16000},
     "rocksdb": {"operations": 24000, "p99": 2315.38},
     "sqlite": {"operations": 20000},
+    "stress-ng": {"operations": 143},
 }
 
 

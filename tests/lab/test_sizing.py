@@ -65,8 +65,8 @@ def test_a_limit_that_pinched_only_in_the_warm_up_is_not_ample():
     assert found.curves["strata"].limit_bytes >= 120 * MIB
 
 
-@pytest.mark.parametrize(("seconds", "is_kept"), [(0.05, True), (0.06, False)])
-def test_one_step_of_the_guests_clock_is_no_slowdown(seconds, is_kept):
+@pytest.mark.parametrize(("seconds", "is_kept"), [(0.042, True), (0.043, False)])
+def test_a_short_run_is_held_to_the_same_goal(seconds, is_kept):
     ample, run = (result("strata", 0, 192 / each, seconds=each) for each in (0.04, seconds))
     assert Goal(throughput=0.95).is_kept(run, ample) == is_kept
 

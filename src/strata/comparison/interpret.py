@@ -10,8 +10,6 @@ from strata.machine.vm import Outcome
 from strata.system.errors import StrataError
 from strata.workloads import metrics
 
-# The guest's clock is read in hundredths of a second.
-CLOCK_STEP = 0.01
 PAGE_BYTES = 4096
 # What the guest puts before the names of details, of the sampler's rows, and of statistics.
 CHANGE = "change:"
@@ -64,7 +62,7 @@ def figures(run: Run, outcome: Outcome) -> dict[str, Any]:
     }
     return fields | {
         "operations": operations,
-        "throughput": operations / max(reported["seconds"], CLOCK_STEP),
+        "throughput": operations / reported["seconds"],
         "turnover": round(reported["pages_reclaimed"] * PAGE_BYTES / run.limit_bytes, 2),
         "extra": {title: reported[name] for name, title in shown.items()},
         "better": {title: way for name, title in shown.items() if (way := declared[name].better)},
@@ -102,6 +100,8 @@ def _check(outcome: Outcome, reported: dict[str, float]) -> None:
         raise StrataError(f"the workload failed{step} with status {outcome.status}{last}", log)
     if not {"seconds", "host_requests", "pages_reclaimed"} <= reported.keys():
         raise StrataError("the workload ended without measuring", log)
+    if reported["seconds"] <= 0:
+        raise StrataError("the lab keeps the report named seconds for itself", log)
     if reported["host_requests"]:
         raise StrataError(
             "the workload read the host's files while it measured, which spoils the guest's clock;"

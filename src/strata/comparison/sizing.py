@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from strata.comparison.interpret import CLOCK_STEP, PAGE_BYTES
+from strata.comparison.interpret import PAGE_BYTES
 from strata.comparison.results import Result
 from strata.system.errors import StrataError
 from strata.system.sizes import format_size
@@ -26,12 +26,9 @@ class Goal:
     reads: float | None = None
 
     def is_kept(self, result: Result, ample: Result) -> bool:
-        if not result.throughput or not result.seconds or not ample.throughput:
+        if not result.throughput or not ample.throughput:
             return False
-        # Two runs of one length can be timed a step of the clock apart.
-        steps = max(result.seconds / CLOCK_STEP, 2)
-        at_best = result.throughput * steps / (steps - 1)
-        fast = not self.throughput or at_best >= self.throughput * ample.throughput
+        fast = not self.throughput or result.throughput >= self.throughput * ample.throughput
         return fast and (not self.reads or result.misses <= self.reads * ample.misses)
 
     def __str__(self) -> str:

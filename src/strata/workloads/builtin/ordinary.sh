@@ -19,7 +19,7 @@ raw() {
 	sleep 100000 <"/dev/$1" >/dev/null 2>&1 3>&- &
 }
 
-# As measure, which reads the clock only in hundredths of a second.
+# As measure, and reports the time as a figure of its own.
 timed() {
 	start_measuring
 	local start=$(ordinary now)
@@ -117,11 +117,15 @@ idle_sibling() {
 	timed _idle_sibling
 }
 
-mapped_stream() {
+# mapped_beside_heap SEED
+mapped_beside_heap() {
 	make_zram $((200 * u))
 	raw stream 400
-	timed ordinary mapped /dev/stream $((100 * u)) $((8 * u))
+	timed ordinary mapped /dev/stream $((100 * u)) $((8 * u)) "$1"
 }
+
+mapped_stream() { mapped_beside_heap 0; }
+mapped_pieces() { mapped_beside_heap "$SEED"; }
 
 slow_stick() {
 	make_cgroup writer

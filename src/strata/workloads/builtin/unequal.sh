@@ -93,12 +93,13 @@ high() {
 	mixed load $(heap $((24 * u))) map /dev/fast $((24 * u))
 }
 
-# beside_scan SET SIZE TABLE OFFSET LOOKUPS LAPS: a table runs from OFFSET to the end of its disk.
+# beside_scan SET SIZE TABLE OFFSET LOOKUPS LAPS [WARM_UP_LAPS]: the table runs from OFFSET to its end.
 beside_scan() {
+	local load="ordinary lookups $1 $2 $3 $4 $5"
 	mark warming
-	inside load ordinary lookups "$@" "$drop" $((SEED + 100))
+	inside load $load "${7:-$6}" "$drop" $((SEED + 100))
 	mark measuring
-	inside load ordinary lookups "$@" "$drop" "$SEED"
+	inside load $load "$6" "$drop" "$SEED"
 	mark done
 }
 
@@ -113,6 +114,40 @@ one_file() {
 	raw both $((SET + 64 * u)) $FAST_US
 	counting true true
 	beside_scan /dev/both $SET /dev/both $SET 12 6
+}
+
+ext4() {
+	make_disk data $((128 * u + 48 * MiB)) memory_backed=1 $(latency $FAST_US)
+	make_ext4 data
+	counting true true
+}
+
+one_fs() {
+	ext4
+	dd if=/dev/zero of=/run/data/set bs=$u count=48 oflag=direct 2>/dev/null
+	dd if=/dev/zero of=/run/data/table bs=$u count=64 oflag=direct 2>/dev/null
+	beside_scan /run/data/set $SET /run/data/table 0 12 5 3
+}
+
+# Rows are of 1 KiB. SQLite's own random() takes no seed.
+sqlite() {
+	local rows=$((SET / 1024))
+	ext4
+	mark warming
+	sqlite3 /run/data/db "PRAGMA journal_mode = off;
+		CREATE TABLE keyed (id INTEGER PRIMARY KEY, v); CREATE TABLE scanned (v);
+		INSERT INTO keyed SELECT value, zeroblob(980) FROM generate_series(1, $rows);
+		INSERT INTO scanned SELECT zeroblob(980) FROM generate_series(1, $((u / 16)))" >/dev/null
+	drop_caches
+	for round in $(seq 8); do
+		echo "WITH RECURSIVE draws(x) AS (SELECT $((SEED * 1000003 + round * 7919))
+			UNION ALL SELECT x * 48271 % 2147483647 FROM draws LIMIT $((rows * 10000 / 36864)))
+			SELECT count(v) FROM draws CROSS JOIN keyed ON id = 1 + x % $rows;
+			SELECT sum(length(v)) FROM scanned;"
+	done >/run/queries
+	mark measuring
+	inside load sqlite3 -bail /run/data/db </run/queries >/dev/null
+	mark done
 }
 
 # The table fits and is always in use, and the lookups are too scattered to gain from memory.

@@ -27,6 +27,5 @@ look_up_and_count_reports() {
 }
 
 report_percentile() {
-	cut -d ' ' -f 3 /run/lookups.* | sort -n |
-		awk '{ us[NR] = $1 } END { print "p99", us[int(NR * 0.99)] }' >&3
+	report p99 $(cut -d ' ' -f 3 /run/lookups.* | percentile 99)
 }

@@ -20,11 +20,13 @@ look_up() {
 		echo "WITH RECURSIVE draws(x) AS (SELECT $(($1 * 1000003 + query * 7919))
 			UNION ALL SELECT x * 48271 % 2147483647 FROM draws LIMIT 1000)
 			SELECT 'found ' || count(v) FROM draws CROSS JOIN t ON id = 1 + x % $rows;"
-	done | sqlite3 -bail /run/data/db
+	done | sqlite3 -bail -cmd ".timer on" /run/data/db
 }
 
 look_up_and_count_searches() {
 	: >/run/searches
-	look_up "$SEED"
+	look_up "$SEED" >/run/queries
+	grep ^found /run/queries
+	report p99 $(awk '/^Run Time/ { print $4 * 1000 }' /run/queries | percentile 99)
 	awk '{ sum += $1 } END { if (NR) print "search", sum / NR / 1000 }' /run/searches >&3
 }

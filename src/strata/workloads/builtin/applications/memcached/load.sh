@@ -14,6 +14,6 @@ server_stat() {
 # With no sets in its mix, memcaslap first stores every item.
 fill_and_read() {
 	printf 'key\n32 32 1\nvalue\n2000 2000 1\ncmd\n0 0\n1 1\n' >/run/mix
-	LD_PRELOAD=/run/unix_socket.so memcaslap --servers=server:1 --cfg_cmd=/run/mix --threads=1 \
+	LD_PRELOAD=/run/shim.so memcaslap --servers=server:1 --cfg_cmd=/run/mix --threads=1 \
 		--concurrency=$CONNECTIONS --win_size=${window}k --execute_number=$((warm_up_gets + gets))
 }
