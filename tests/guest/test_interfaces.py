@@ -158,6 +158,8 @@ def test_the_kernels_statistics_keep_their_meanings(guest):
 def test_pages_that_are_scanned_in_vain_or_written_count_as_rotated(guest):
     figures = guest("""
         make_disk data $((32 * MiB)) $(latency 1000); make_cgroup a 8M
+        # Or, on some series, the flusher has cleaned every page before reclaim meets it.
+        echo 100 >/proc/sys/vm/dirty_ratio; echo 99 >/proc/sys/vm/dirty_background_ratio
         inside a dd if=/dev/zero of=/dev/data bs=4k count=8192 2>/dev/null; sleep 3
         grep -E '^pg(rotate|scan_file|steal_file)' /proc/vmstat >&3
     """)
