@@ -3,21 +3,25 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
-OUT ?= results
 
 ifdef LINUX
 export STRATA_LINUX := $(LINUX)
 endif
 
-.PHONY: compare results test test-all slow hooks smoke planted debug configs selftests system
+.PHONY: compare results card test test-all slow hooks smoke planted debug configs selftests system
 .PHONY: arm64 large soak lint setup
 
 compare: setup
 	$(BIN)/strata compare
 
+BENCH_OPTIONS = $(if $(TRACES),--traces "$(TRACES)") $(if $(OUT),--out "$(OUT)")
+
 results: setup
-	$(BIN)/python -m bench $(if $(TRACES),--traces "$(TRACES)") --out "$(OUT)" \
-		$(if $(REUSE_STOCK),--reuse-stock) $(SECTIONS)
+	$(BIN)/python -m bench results $(BENCH_OPTIONS) $(if $(TIER),--tier $(TIER))
+
+card: setup
+	$(BIN)/python -m bench card $(BENCH_OPTIONS) $(if $(SINCE),--since "$(SINCE)") \
+		$(if $(WITHOUT),--without "$(WITHOUT)") $(CASES)
 
 test: lint
 	$(BIN)/strata build
@@ -57,7 +61,7 @@ configs large selftests system: setup
 
 soak: setup
 	$(BIN)/python -m soak $(if $(MINUTES),--minutes $(MINUTES)) $(if $(SEED),--seed $(SEED)) \
-		$(if $(ROUND_MINUTES),--round-minutes $(ROUND_MINUTES)) --out "$(OUT)/soak"
+		$(if $(ROUND_MINUTES),--round-minutes $(ROUND_MINUTES)) --out "$(or $(OUT),results)/soak"
 
 lint: setup
 	$(BIN)/ruff check .

@@ -1,53 +1,49 @@
-"""docs/ratios.svg: the summary, with a dot for every case."""
+"""docs/ratios.svg: a row for each family, with a dot for every case."""
 
 import io
-import textwrap
 
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator
+from matplotlib.ticker import FixedLocator, NullLocator
 
-from bench.summary import Family, Summary
+from bench import scores, tables
+from bench.card import Card, Family, Kind
 
-_TICKS = (0.25, 0.35, 0.5, 0.7, 1, 1.4)
+_TICKS = (0.1, 0.25, 0.5, 0.7, 1, 1.4, 2, 4, 10)
 # Okabe and Ito's colours, as in the lab's reports.
 _AHEAD, _BEHIND = "#0072b2", "#d55e00"
 
 
 @matplotlib.rc_context({"font.size": 9, "svg.fonttype": "none", "svg.hashsalt": "strata"})
-def svg(summary: Summary) -> str:
-    panels = summary.panels()
+def svg(card: Card) -> str:
+    kinds = {kind: [each for each in card.families if each.kind == kind] for kind in Kind}
+    panels = {kind: families for kind, families in kinds.items() if families}
     heights = [len(families) for families in panels.values()]
-    figure = Figure(figsize=(10, 1.6 + 0.24 * sum(heights)), layout="constrained")
-    column = figure.subplots(len(panels), sharex=True, height_ratios=heights)
-    for axes, (title, families) in zip(column, panels.items(), strict=True):
-        axes.set_title(title, fontsize=9)
+    figure = Figure(figsize=(9, 1.6 + 0.24 * sum(heights)), layout="constrained")
+    grid = figure.subplots(len(panels), sharex=True, height_ratios=heights, squeeze=False)
+    for (axes,), (kind, families) in zip(grid, panels.items(), strict=True):
+        axes.set_title(kind, fontsize=9)
         _draw(axes, families)
-    key = "Strata over the better stock engine. A dot is a case, orange if lost. A bar is the mean."
-    stamp = textwrap.fill(summary.stamp.replace("`", ""), 150)
-    figure.supxlabel(f"{key}\n{stamp}", fontsize=8)
+    key = "Strata's time over the better stock engine's. A dot is a case, and a bar the mean."
+    figure.supxlabel(f"{key}\n{tables.stamp(card).replace('`', '')}", fontsize=8)
     text = io.StringIO()
     figure.savefig(text, format="svg", metadata={"Date": None, "Creator": None})
     return "<svg" + text.getvalue().partition("<svg")[2]
 
 
 def _draw(axes: Axes, families: list[Family]) -> None:
-    for row, family in enumerate(families):
-        ratios = list(family.ratios.values())
-        lost = (each < 1 if family.higher_is_better else each > 1 for each in ratios)
-        colours = [_BEHIND if each else _AHEAD for each in lost]
-        axes.scatter(ratios, [row] * len(ratios), s=22, c=colours, alpha=0.7, linewidths=0)
-        axes.vlines(family.mean, row - 0.35, row + 0.35, color="black")
-    axes.set_yticks(range(len(families)), [each.title.replace("`", "") for each in families])
-    axes.set_ylim(len(families) - 0.5, -0.5)
     axes.set_xscale("log")
-    axes.set_xticks(_TICKS, [f"{tick:g}" for tick in _TICKS])
+    axes.xaxis.set_major_locator(FixedLocator(_TICKS))
+    axes.xaxis.set_major_formatter("{x:g}")
     axes.xaxis.set_minor_locator(NullLocator())
+    for row, family in enumerate(families):
+        ratios = {each.case.name: each.ratio for each in scores.of_family(family)}
+        colours = [_BEHIND if each > 1 else _AHEAD for each in ratios.values()]
+        axes.scatter([*ratios.values()], [row] * len(ratios), 22, colours, alpha=0.7, linewidths=0)
+        if mean := scores.mean(ratios.items()):
+            axes.vlines(mean.value, row - 0.35, row + 0.35, color="black")
+    axes.set_yticks(range(len(families)), [each.title for each in families])
+    axes.set_ylim(len(families) - 0.5, -0.5)
     axes.axvline(1, color="#888", linewidth=0.8, zorder=0)
     axes.spines[["top", "right"]].set_visible(False)
-    figures = [f"mean {each.mean:.2f}, worst {each.label(each.ends()[1])}" for each in families]
-    margin = axes.secondary_yaxis("right")
-    margin.set_yticks(range(len(families)), figures)
-    margin.tick_params(length=0)
-    margin.spines["right"].set_visible(False)

@@ -1,167 +1,114 @@
-"""Results as Markdown."""
+"""The scorecard as Markdown tables."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from statistics import geometric_mean
-from typing import Self
+from collections.abc import Iterable, Iterator, Sequence
+from statistics import fmean
 
-from bench.lab import ENGINES, STOCK, Measured
+from bench import scores
+from bench.card import Card, Case, Family, Kind
+from bench.scores import Mean, Score
+from strata.comparison import verdicts
 from strata.comparison.results import Result
-from strata.system.errors import StrataError
+from strata.report import wording
 
-Figure = Callable[[Result], float]
-
-KILLED = "OOM-killed"
-MEAN = "Geometric mean"
-MEAN_OF_RUNS = "Mean"
-WORST = "Worst case"
+_ENGINES = {"strata": "Strata", "mglru": "MGLRU", "classic": "Classic"}
 
 
-@dataclass(frozen=True)
-class Score:
-    """The mean of some ratios, which never goes without the worst of them."""
-
-    mean: float
-    worst: float
-    worst_case: str
-
-    @classmethod
-    def of(cls, ratios: Mapping[str, float], higher_is_better: bool = False) -> Self:
-        name = (min if higher_is_better else max)(ratios, key=ratios.__getitem__)
-        return cls(geometric_mean(ratios.values()), ratios[name], name)
-
-    def mean_cell(self) -> str:
-        return f"**{self.mean:.3f}**"
-
-    def worst_cell(self, spec: str = ".3f") -> str:
-        return f"**{self.worst:{spec}}** ({self.worst_case})"
+def markdown(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """A column with nothing in it is left out."""
+    columns = [each for each in zip(headings, *rows, strict=True) if any(each[1:])]
+    first, *rest = (f"| {' | '.join(row)} |" for row in zip(*columns, strict=True))
+    return "\n".join([first, "|---|" + "--:|" * (len(columns) - 1), *rest])
 
 
-def misses(run: Result) -> float:
-    """Anonymous memory's first touches count, as a file's first reads do."""
-    return (run.pages_read or 0) + (run.pages_swapped_in or 0) + run.details.get("first touches", 0)
+def summary(families: Iterable[Family]) -> str:
+    rows = []
+    for family in families:
+        scored = scores.of_family(family)
+        time = scores.mean((each.case.name, each.ratio) for each in scored)
+        tail = scores.mean((each.case.name, each.tail) for each in scored)
+        rows.append([family.title, *_mean_and_worst(time), *_mean_and_worst(tail)])
+    return markdown(["Ratio to stock", "Mean", "Worst case", "Tail, mean", "Tail, worst"], rows)
 
 
-def misses_per_operation(run: Result) -> float:
-    return misses(run) / (run.operations or 1)
+def stamp(card: Card) -> str:
+    releases = sorted({run.kernel for run in card.runs()}, reverse=True)
+    return f"Measured at commit `{card.commit}`, on Linux {listed(releases)}."
 
 
-def cpu_per_operation(run: Result) -> float:
-    return (run.cpu_seconds or 0) / (run.operations or 1)
+def listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
-def throughput(run: Result) -> float:
-    return run.throughput or 0
+def page(card: Card) -> str:
+    return "\n\n".join(_parts(card))
 
 
-def own(title: str) -> Figure:
-    return lambda run: run.extra[title]
-
-
-def ratio(runs: Mapping[str, Result], figure: Figure, higher_is_better: bool = False) -> float:
-    """Strata's figure over that of the better stock engine, among those that finished."""
-    ours, finished = runs["strata"], [runs[name] for name in STOCK if not runs[name].oom_kills]
-    if ours.oom_kills or not finished:
-        raise StrataError(f"{ours.case} has no ratio: Strata or both stock engines were OOM-killed")
-    best = max if higher_is_better else min
-    return figure(ours) / best(map(figure, finished))
-
-
-def score(measured: Measured, figure: Figure, higher_is_better: bool = False) -> Score:
-    """Over every case. One that has no ratio is an error, and is not passed over."""
-    ratios = {name: ratio(runs, figure, higher_is_better) for name, runs in measured.items()}
-    return Score.of(ratios, higher_is_better)
-
-
-def score_rows(scores: Sequence[Score], blanks: int = 0, spec: str = ".3f") -> list[list[str]]:
-    """The foot of a table whose last columns are ratios."""
-    return [
-        [MEAN, *[""] * blanks, *(each.mean_cell() for each in scores)],
-        [WORST, *[""] * blanks, *(each.worst_cell(spec) for each in scores)],
-    ]
-
-
-def cell(run: Result, figure: Figure, spec: str = ",.0f") -> str:
-    return KILLED if run.oom_kills else format(figure(run), spec)
-
-
-def markdown(headings: Sequence[str], rows: Iterable[Sequence[str]], labels: int = 1) -> str:
-    rule = "|" + "---|" * labels + "--:|" * (len(headings) - labels)
-    first, *rest = (f"| {' | '.join(row)} |" for row in (headings, *rows))
-    return "\n".join([first, rule, *rest])
-
-
-def against_stock(
-    title: str, measured: Measured, figure: Figure, engines: Sequence[str] = ENGINES
-) -> str:
-    rows = [
-        [name, *(cell(runs[engine], figure) for engine in engines), f"{ratio(runs, figure):.3f}"]
-        for name, runs in measured.items()
-    ]
-    rows += score_rows([score(measured, figure)], blanks=len(engines))
-    return markdown([title, *engines, "Ratio"], rows)
-
-
-def ratio_grid(columns: Mapping[str, Measured]) -> str:
-    """The same cases in several settings: Strata's misses, and their ratio."""
-    names = next(iter(columns.values()))
-    rows = [
-        [name, *(_misses_and_ratio(column[name]) for column in columns.values())] for name in names
-    ]
-    rows += score_rows([score(column, misses) for column in columns.values()], spec=".2f")
-    return markdown(["Case", *columns], rows)
-
-
-def _misses_and_ratio(runs: Mapping[str, Result]) -> str:
-    return f"{misses(runs['strata']):,.0f} ({ratio(runs, misses):.2f})"
-
-
-def by_contender(title: str, measured: Measured, figure: Figure, spec: str = ",.0f") -> str:
-    rows = (
-        [name, *(cell(run, figure, spec) for run in runs.values())]
-        for name, runs in measured.items()
-    )
-    return markdown([title, *next(iter(measured.values()))], rows)
-
-
-def own_figures(runs: Mapping[str, Result]) -> list[list[str]]:
-    """A row for each of a workload's own figures."""
-    titles = dict.fromkeys(title for run in runs.values() for title in run.extra)
-    return [[title, *(cell(run, own(title), ",.5g") for run in runs.values())] for title in titles]
-
-
-def survival(measured: Measured) -> str:
-    rows = ([name, *map(_fate, runs.values())] for name, runs in measured.items())
-    return markdown(["Linux", *next(iter(measured.values()))], rows)
-
-
-def _fate(run: Result) -> str:
-    return KILLED if run.oom_kills else f"{run.operations:,.0f} {run.unit}"
-
-
-def by_engine(title: str, measured: Measured, columns: Mapping[str, tuple[Figure, str]]) -> str:
-    """A row for each run. A column is a figure and its format."""
-    rows = (
-        ["" if position else name, engine, *(cell(run, f, spec) for f, spec in columns.values())]
-        for name, runs in measured.items()
-        for position, (engine, run) in enumerate(runs.items())
-    )
-    return markdown([title, "Engine", *columns], rows, labels=2)
-
-
-def ablation(measured: Measured, titles: Mapping[str, str], figures: Mapping[str, Figure]) -> str:
-    """Each figure without a mechanism, over the whole engine's."""
-    columns = {
-        f"{name}{suffix}": (runs, figure)
-        for name, runs in measured.items()
-        for suffix, figure in figures.items()
+def _parts(card: Card) -> Iterator[str]:
+    yield stamp(card)
+    for kind in Kind:
+        if families := [family for family in card.families if family.kind == kind]:
+            yield f"## {kind}"
+            for family in families:
+                yield from filter(None, [f"### {family.title}", family.note, _table(family)])
+    yield "## The host"
+    minutes = {
+        tier: sum(_host_seconds(each) for each in card.families if each.tier == tier) / 60
+        for tier in sorted({family.tier for family in card.families})
     }
-    rows = (
-        [title, *(_over(runs[mechanism], runs["strata"], f) for runs, f in columns.values())]
-        for mechanism, title in titles.items()
+    costs = listed([f"{taken:.0f} for tier {tier}" for tier, taken in minutes.items()])
+    programs = ", ".join(f"{name} {version}" for name, version in sorted(card.programs.items()))
+    yield f"{card.machine}. Minutes of one core for Strata's runs: {costs}."
+    yield f"Programs: {programs}."
+
+
+def _host_seconds(family: Family) -> float:
+    runs = (run for case in family.cases for run in case.runs)
+    return sum(run.host_seconds or 0 for run in runs if not run.baseline)
+
+
+def _table(family: Family) -> str:
+    scored = scores.of_family(family)
+    means = (
+        scores.mean((each.case.name, getattr(each, name)) for each in scored)
+        for name in ("ratio", "tail", "misses")
     )
-    return markdown(["Without", *columns], rows)
+    time, tail, misses = (
+        f"**{each.value:.2f}**, {each.worst:.2f}" if each else "" for each in means
+    )
+    foot = ["**Mean**, and worst", *[""] * (1 + len(_ENGINES)), time, "", tail, misses, ""]
+    headings = ["Case", "Figure", *_ENGINES.values(), "Ratio", "95% interval", "Tail", "Misses"]
+    return markdown([*headings, "Also"], [*map(_row, scored), foot])
 
 
-def _over(run: Result, whole: Result, figure: Figure) -> str:
-    return cell(run, lambda each: figure(each) / figure(whole), ".3f")
+def _row(score: Score) -> list[str]:
+    case, sides = score.case, scores.contest(score.case)
+    title, figure = _shown(case)
+    also = scores.metric(case.also)
+    return [
+        case.name,
+        title,
+        *(_cell(sides[name], figure) for name in _ENGINES),
+        f"{score.ratio:.2f}{'†' * score.met_a_pause}",
+        wording.interval(score.judgement) if score.judgement.interval else "",
+        "" if score.tail is None else f"{score.tail:.2f}",
+        f"{score.misses:.2f}",
+        case.also and f"{also.title}: {' / '.join(_cell(sides[n], also) for n in _ENGINES)}",
+    ]
+
+
+def _shown(case: Case) -> tuple[str, verdicts.Metric]:
+    """A run that is one operation has a time, and others a rate."""
+    if case.figure:
+        return case.figure, scores.metric(case.figure)
+    if fmean(run.operations or 1 for run in case.runs) == 1:
+        return "seconds", scores.metric("seconds")
+    return f"{case.runs[0].unit}/s", verdicts.THROUGHPUT
+
+
+def _cell(runs: Sequence[Result], figure: verdicts.Metric) -> str:
+    value = verdicts.mean(runs, figure.read)
+    return "killed" if value is None else wording.number(value)
+
+
+def _mean_and_worst(mean: Mean | None) -> list[str]:
+    return [f"**{mean.value:.2f}**", f"{mean.worst:.2f} ({mean.worst_case})"] if mean else ["", ""]

@@ -2,7 +2,6 @@
 
 import pytest
 
-from bench import tables
 from strata.workloads import patterns
 from tests.guest.harness import PAGE, STOCK, missed
 
@@ -39,9 +38,9 @@ def test_a_loop_keeps_a_stable_part(workload, via):
     assert result.pages_read + result.pages_swapped_in < 0.6 * 51_200
 
 
-def test_the_tables_count_first_touches_of_anon_as_misses(workload):
+def test_first_touches_of_anon_count_as_misses(workload):
     result = workload("trace:pattern=loop,via=anon,scale=0.05")
-    assert tables.misses(result) == 1024
+    assert result.misses == 1024
 
 
 @pytest.mark.slow

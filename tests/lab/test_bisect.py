@@ -49,7 +49,7 @@ class Repository:
             git(self.root, "commit", "-m", f"Change {len(self.commits)}")
             self.commits.append(git(self.root, "rev-parse", "HEAD"))
 
-    def measure(self, ready, out, cancel):
+    def measure(self, ready, cancel):
         if len(self.booted) == self.interrupt_at:
             raise KeyboardInterrupt
         run, kernel = ready.run, ready.kernel
@@ -58,7 +58,7 @@ class Repository:
         made = result(
             "mglru", int(kernel.image.read_text()), 1, contender=run.contender.name, **given
         )
-        compare.results.store(made, out / f"{run.name}.json")
+        compare.results.store(made, ready.out / f"{run.name}.json")
         return made
 
     def bisect(self, *more):

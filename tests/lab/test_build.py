@@ -76,11 +76,32 @@ def test_an_edit_to_the_engine_rewrites_one_file(tree, monkeypatch):
     (copy,) = cache.directory("trees").glob("*/linux")
     before = snapshot(copy)
     edited = engine.files() | {"mm/strata/reclaim.c": "/* edited */\n"}
-    monkeypatch.setattr(engine, "files", lambda: edited)
+    monkeypatch.setattr(engine, "files", lambda root: edited)
     second = build.build(source.get(str(tree), print))
     assert second.key != first.key
     changed = [path for path, state in snapshot(copy).items() if state != before[path]]
     assert changed == [copy / "mm/strata/reclaim.c"]
+
+
+@pytest.mark.parametrize(
+    ("edited", "stock_sees_it"),
+    [
+        ("mm/strata/reclaim.c", False),
+        ("mm/strata/Kconfig", True),
+        ("include/linux/strata.h", True),
+        ("hooks/*.patch", True),
+    ],
+)
+def test_another_versions_engine(tree, tmp_path, edited, stock_sees_it):
+    other = shutil.copytree(engine.ROOT, tmp_path / "other")
+    for path in other.glob(edited):
+        path.write_text("\n" + path.read_text())
+    linux = source.get(str(tree), print)
+    ours, theirs = build.build(linux), build.build(linux, recipe=Recipe(engine=other))
+    (copy,) = cache.directory("trees").glob("*/linux")
+    assert {name: (copy / name).read_text() for name in engine.files()} == engine.files(other)
+    assert theirs.key != ours.key
+    assert (theirs.key_when_off != ours.key_when_off) == stock_sees_it
 
 
 @pytest.mark.parametrize(

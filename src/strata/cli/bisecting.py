@@ -30,7 +30,7 @@ from strata.kbuild import source
 from strata.kbuild.build import Kernel
 from strata.kbuild.recipe import Recipe
 from strata.kbuild.source import git
-from strata.machine import initramfs
+from strata.machine import vm
 from strata.system import cache
 from strata.system.engines import Engine
 from strata.system.errors import HostError, StrataError
@@ -147,8 +147,7 @@ def bisect_command(
     if first == last or not git.is_ancestor(repository, first, last):
         raise StrataError(f"GOOD must be an ancestor of BAD, and {good} is none of {bad}")
     (sample,) = plan([case], [engine], 1, timeout)
-    job = replace(sample.job, timeout_seconds=0)
-    key = cache.digest([str(repository), case.label, repr(job), initramfs.identity()])
+    key = cache.digest([str(repository), case.label, vm.identity(sample.job)])
     out = out or cache.directory("results") / f"bisect-{key}"
     get_ready([sample], [], out)
     messages.print(f"Results and logs go to {out}")

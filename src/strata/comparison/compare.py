@@ -2,10 +2,12 @@
 
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
@@ -14,29 +16,37 @@ from strata.comparison import interpret, results
 from strata.comparison.results import Result
 from strata.comparison.runs import Run
 from strata.kbuild.build import Kernel
-from strata.machine import initramfs, profile, vm
+from strata.machine import profile, vm
 from strata.machine.job import Job
 from strata.system import cache, host
 from strata.system.errors import StrataError
 from strata.workloads import programs
+from strata.workloads.programs import Supplies
 
 
 @dataclass(frozen=True)
-class _Ready:
-    """A run with its kernel and its programs."""
+class Ready:
+    """A run with its kernel, its programs, and the folder for its result."""
 
     run: Run
     kernel: Kernel
     job: Job
     versions: dict[str, str]
+    out: Path
     position: tuple[int, int] = (0, 0)
+
+    @classmethod
+    def of(cls, run: Run, kernel: Kernel, supplies: Supplies, out: Path) -> Self:
+        return cls(run, kernel, run.supplied(supplies), supplies.versions, out)
 
     @property
     def identity(self) -> str:
-        job = replace(self.job, timeout_seconds=0, files={})
-        metrics = self.run.case.workload.metrics
-        parts = [self.kernel.key, initramfs.identity(), repr(job), repr(metrics)]
-        return cache.digest([*parts, *self.job.files.values()])
+        return cache.digest([self.kernel.key, self.inputs])
+
+    @property
+    def inputs(self) -> str:
+        """Of all that goes into the run but its kernel."""
+        return cache.digest([vm.identity(self.job), repr(self.run.case.workload.metrics)])
 
 
 def execute(
@@ -54,39 +64,51 @@ def execute(
     cases = {run.case.label: run.case for run in runs}
     supplies = {label: programs.supply(case) for label, case in cases.items()}
     names = list(dict.fromkeys(run.contender.name for run in runs))
-    ready = [
-        _Ready(
-            run,
-            kernels if isinstance(kernels, Kernel) else kernels[run.contender.name],
-            run.supplied(supplies[run.case.label]),
-            supplies[run.case.label].versions,
-            (list(cases).index(run.case.label), names.index(run.contender.name)),
-        )
-        for run in runs
-    ]
-    out.mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(out / ".lock", timeout=0):
-            done = _reusable(ready, out)
-            for _ in done:
-                on_done()
-            remaining = [each for each in ready if each.run.name not in done]
-            # A guest in real time is measured by the host's clock, so it has the host to itself.
-            virtual = [each for each in remaining if not each.job.in_real_time]
-            real = [each for each in remaining if each.job.in_real_time]
-            done |= _side_by_side(virtual, jobs or _fitting(virtual), out, on_done)
-            done |= _side_by_side(real, 1, out, on_done)
-    except Timeout as error:
-        raise StrataError(f"another comparison is writing to {out}") from error
+    ready = []
+    for run in runs:
+        label, name = run.case.label, run.contender.name
+        kernel = kernels if isinstance(kernels, Kernel) else kernels[name]
+        position = (list(cases).index(label), names.index(name))
+        ready.append(replace(Ready.of(run, kernel, supplies[label], out), position=position))
+    with reserved(out):
+        done = _reusable(ready, out)
+        for _ in done:
+            on_done()
+        remaining = [each for each in ready if each.run.name not in done]
+
+        def keep(each: Ready, result: Result) -> None:
+            done[each.run.name] = result
+            on_done()
+
+        make(remaining, keep, jobs)
     return [done[run.name] for run in runs]
 
 
+@contextmanager
+def reserved(out: Path) -> Iterator[None]:
+    out.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(out / ".lock", timeout=0):
+            yield
+    except Timeout as error:
+        raise StrataError(f"another comparison is writing to {out}") from error
+
+
+def make(
+    ready: Sequence[Ready], on_done: Callable[[Ready, Result], None], jobs: int | None = None
+) -> None:
+    """Run each, and store its result in its folder."""
+    # A guest in real time is measured by the host's clock, so it has the host to itself.
+    virtual = [each for each in ready if not each.job.in_real_time]
+    _side_by_side(virtual, jobs or _fitting(virtual), on_done)
+    _side_by_side([each for each in ready if each.job.in_real_time], 1, on_done)
+
+
 def measure(kernel: Kernel, run: Run, out: Path, cancel: threading.Event | None = None) -> Result:
-    supplies = programs.supply(run.case)
-    return _measure(_Ready(run, kernel, run.supplied(supplies), supplies.versions), out, cancel)
+    return _measure(Ready.of(run, kernel, programs.supply(run.case), out), cancel)
 
 
-def _reusable(ready: Sequence[_Ready], out: Path) -> dict[str, Result]:
+def _reusable(ready: Sequence[Ready], out: Path) -> dict[str, Result]:
     stored = results.load_folder(out)
     if other := {result.machine for result in stored.values()} - {host.description(), ""}:
         raise StrataError(f"{out} holds results from {min(other)}; name another directory")
@@ -110,33 +132,30 @@ def _reusable(ready: Sequence[_Ready], out: Path) -> dict[str, Result]:
     return reusable
 
 
-def _fitting(ready: Sequence[_Ready]) -> int:
+def _fitting(ready: Sequence[Ready]) -> int:
     largest = max((each.job.memory_bytes for each in ready), default=1)
     return max(1, min(host.cores(), int(host.memory_bytes() * 0.8) // largest))
 
 
 def _side_by_side(
-    ready: Sequence[_Ready], guests: int, out: Path, on_done: Callable[[], None]
-) -> dict[str, Result]:
+    ready: Sequence[Ready], guests: int, on_done: Callable[[Ready, Result], None]
+) -> None:
     # Longest first, so that no core idles at the end.
     ready = sorted(ready, key=lambda each: -(each.run.case.workload.minutes or 1))
     cancel = threading.Event()
-    done = {}
     with ThreadPoolExecutor(guests) as pool:
         try:
-            pending = {pool.submit(_measure, each, out, cancel): each.run.name for each in ready}
+            pending = {pool.submit(_measure, each, cancel): each for each in ready}
             for future in as_completed(pending):
-                done[pending[future]] = future.result()
-                on_done()
+                on_done(pending[future], future.result())
         except BaseException:
             cancel.set()
             pool.shutdown(cancel_futures=True)
             raise
-    return done
 
 
-def _measure(ready: _Ready, out: Path, cancel: threading.Event | None) -> Result:
-    run, kernel, job = ready.run, ready.kernel, ready.job
+def _measure(ready: Ready, cancel: threading.Event | None) -> Result:
+    run, kernel, job, out = ready.run, ready.kernel, ready.job, ready.out
     contender, recipe = run.contender, run.contender.recipe
     if job.profile:
         job = replace(job, qemu_arguments=profile.qemu_arguments(kernel))

@@ -166,7 +166,7 @@ def mean_interval(values: Sequence[float]) -> tuple[float, float]:
 
 
 def _judge_contender(name: str, contest: Contest) -> Iterator[Judgement]:
-    if kills := _judge_kills(name, contest):
+    if kills := judge_kills(name, contest):
         yield kills
     ways = {title: way for run in contest[name] for title, way in run.better.items()}
     own = [Metric(title, _extra(title), way == "lower") for title, way in ways.items()]
@@ -179,7 +179,7 @@ def _judge_contender(name: str, contest: Contest) -> Iterator[Judgement]:
     yield from found.values()
 
 
-def _judge_kills(name: str, contest: Contest) -> Judgement | None:
+def judge_kills(name: str, contest: Contest) -> Judgement | None:
     """One kill is evidence enough, so this needs no repeats."""
     killed = {side: fmean(run.oom_kills > 0 for run in runs) for side, runs in contest.items()}
     baselines = [side for side, runs in contest.items() if runs[0].baseline]

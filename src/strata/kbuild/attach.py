@@ -17,8 +17,8 @@ ENGINE_DIRECTORY = "mm/strata"
 
 
 def attach(source: Source, recipe: Recipe, copy: Path, log: Path) -> None:
-    hooked = _hooked(source, log) if recipe.with_strata else {}
-    added = engine.files() if recipe.with_strata else {}
+    hooked = _hooked(source, recipe.engine, log) if recipe.with_strata else {}
+    added = engine.files(recipe.engine) if recipe.with_strata else {}
     ours = {name: text.encode() for name, text in added.items()} | hooked
     stamp = copy.with_name("copied")
     identity = "\n".join([source.identity, *hooked])
@@ -59,9 +59,9 @@ def write_if_changed(path: Path, content: bytes) -> None:
         path.write_bytes(content)
 
 
-def _hooked(source: Source, log: Path) -> dict[str, bytes]:
+def _hooked(source: Source, root: Path, log: Path) -> dict[str, bytes]:
     """The kernel's files that the hooks edit, as they are once edited."""
-    names = engine.hooked_files(source.series)
+    names = engine.hooked_files(source.series, root)
     if (source.tree / ENGINE_DIRECTORY).exists():
         raise StrataError(f"{source.tree} has Strata in it already; name a tree without the patch")
     with tempfile.TemporaryDirectory() as scratch:
@@ -71,7 +71,7 @@ def _hooked(source: Source, log: Path) -> dict[str, bytes]:
             Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source.tree / name, Path(scratch, name))
         # With fuzz, a hook could land in the wrong function and still compile.
-        command = ["patch", "-p1", "-fs", "--fuzz=0", "-i", str(engine.hooks(source.series))]
+        command = ["patch", "-p1", "-fs", "--fuzz=0", "-i", str(engine.hooks(source.series, root))]
         failure = f"the hooks for Linux {source.series.name} do not apply to {source.tree}"
         run_logged(command, log, failure, cwd=Path(scratch))
         return {name: Path(scratch, name).read_bytes() for name in names}

@@ -37,6 +37,8 @@ class Kernel:
     # As its Source has them.
     origin: str = ""
     commit: str = ""
+    # The same for kernels that differ only in code that strata=off never runs.
+    key_when_off: str = ""
 
     @property
     def symbols(self) -> Path:
@@ -58,14 +60,19 @@ def build(
 ) -> Kernel:
     compiler = subprocess.check_output([f"{recipe.arch.tool_prefix}gcc", "--version"])
     image = _image(recipe).name
-    ours = engine.identity(source.series) if recipe.with_strata else ""
-    inputs = [source.identity, ours + recipe.patch_hash, _config(source, recipe) + recipe.config]
-    key = cache.digest([*inputs, compiler, image, *_KEPT.values()])
+    config = _config(source, recipe) + recipe.config
+
+    def key_of(identity: Callable[[series.Series, Path], str]) -> str:
+        ours = identity(source.series, recipe.engine) if recipe.with_strata else ""
+        inputs = [source.identity, ours + recipe.patch_hash, config]
+        return cache.digest([*inputs, compiler, image, *_KEPT.values()])
+
+    key, key_when_off = key_of(engine.identity), key_of(engine.identity_when_off)
     entry = cache.entry(
         cache.directory("kernels") / key, lambda into: _compile(source, recipe, into, on_object)
     )
     release = (entry / "release").read_text().strip()
-    return Kernel(entry / image, release, key, source.origin, source.commit)
+    return Kernel(entry / image, release, key, source.origin, source.commit, key_when_off)
 
 
 @contextmanager

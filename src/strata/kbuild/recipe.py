@@ -1,8 +1,9 @@
 """What goes into a kernel besides its source."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
-from strata.system import cache
+from strata.system import cache, shipped
 from strata.system.arch import X86_64, Arch
 
 
@@ -24,6 +25,8 @@ class Recipe:
     # A whole config, to start from in place of the lab's.
     base: str | None = None
     arch: Arch = X86_64
+    # Another version's kernel/ folder builds that version's engine.
+    engine: Path = shipped.KERNEL
 
     @property
     def patch_hash(self) -> str:

@@ -1,5 +1,6 @@
 """The guest's first file system: busybox, our init and load generators, and the job."""
 
+import functools
 import os
 import shlex
 import shutil
@@ -54,8 +55,7 @@ def write(job: Job, image: Path) -> None:
     with tempfile.TemporaryDirectory() as name:
         root = Path(name)
         shutil.copytree(_programs(job.arch), root / "bin")
-        busybox = host.find("busybox") if job.arch.is_native else sysroot.get() / "bin/busybox"
-        shutil.copyfile(busybox or "busybox", root / "bin/busybox")
+        shutil.copyfile(_busybox(job.arch), root / "bin/busybox")
         shutil.copyfile(GUEST / "init", root / "init")
         shutil.copyfile(GUEST / "lib.sh", root / "lib.sh")
         (root / "job").mkdir()
@@ -92,6 +92,14 @@ def _programs(arch: Arch) -> Path:
     return cache.entry(cache.directory("programs") / f"{arch.tool_prefix}{key}", fill)
 
 
-def identity() -> str:
+def _busybox(arch: Arch) -> Path:
+    return (
+        Path(host.find("busybox") or "busybox") if arch.is_native else sysroot.get() / "bin/busybox"
+    )
+
+
+@functools.cache
+def identity(arch: Arch) -> str:
     """Changes whenever the guest's side of the lab does."""
-    return cache.digest(path.read_bytes() for path in sorted(GUEST.iterdir()))
+    files = [*sorted(_programs(arch).iterdir()), _busybox(arch), GUEST / "init", GUEST / "lib.sh"]
+    return cache.digest([repr(MODELS), *(path.read_bytes() for path in files)])

@@ -6,12 +6,12 @@ import subprocess
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from strata.machine import initramfs, qemu
 from strata.machine.job import Job
-from strata.system import cache
+from strata.system import cache, host
 from strata.system.errors import HostError, StrataError
 
 POLL_SECONDS = 0.02
@@ -70,6 +70,15 @@ def boot(
             f"the guest hung, or needs more than its {job.timeout_seconds:g} seconds", console
         )
     return _read_verdict(directory)
+
+
+def identity(job: Job) -> str:
+    """Changes with all that decides what a guest does, but its kernel."""
+    plain = replace(job, timeout_seconds=0, files={})
+    # A parallel guest's command has a clock rate that is measured anew each time.
+    command = qemu.command(Path(), replace(plain, parallel=False))
+    lab = [host.qemu_version(), *command, initramfs.identity(job.arch)]
+    return cache.digest([*lab, repr(plain), *job.files, *job.files.values()])
 
 
 def _run_qemu(

@@ -1,5 +1,6 @@
 """What the lab needs on this machine, and how to install what is missing."""
 
+import functools
 import os
 import platform
 import re
@@ -90,6 +91,7 @@ def memory_bytes() -> int:
     return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
 
+@functools.cache
 def qemu_version() -> str:
     qemu = subprocess.run(["qemu-system-x86_64", "--version"], capture_output=True, text=True)
     if qemu.returncode:
