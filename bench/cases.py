@@ -85,10 +85,10 @@ _TOOLS = Family(
     title="Everyday tools",
     kind=Kind.REAL,
     cases=(
-        _ordinary("backup"),
-        _ordinary("copy", quick=True),
-        _ordinary("small-files"),
-        _ordinary("sqlite"),
+        Case(name="tar and sha1sum", request="ordinary:case=backup"),
+        Case(name="cp and cmp", request="ordinary:case=copy", quick=True),
+        Case(name="tar and rm", request="ordinary:case=small-files"),
+        Case(name="SQLite's loads", request="ordinary:case=sqlite"),
         Case(name="SQLite's lookups and scans", request="unequal:case=sqlite,limit=48M"),
     ),
 )
