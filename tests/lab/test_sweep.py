@@ -55,3 +55,10 @@ def test_a_case_is_one_curve_for_each_contender(sweep):
     assert all(list(points) == values.split(",") for points in series.values())
     words = set(ElementTree.fromstring(plots.sweeps(results, sweeping.METRICS)).itertext())
     assert {name, *values.split(","), "strata", "mglru", "ops/s", "misses"} <= words
+
+
+def test_a_misspelt_counter_is_not_plotted_as_zero():
+    results = [result("strata", 10, 1), result("mglru", 10, 1, vmstat={"pgrefill": 7})]
+    sweeping.require_counters(results, ["misses", "vmstat.pgrefill"])
+    with pytest.raises(StrataError, match=r"'vmstat\.pgrefil' is no .*; vmstat\.pgrefill did"):
+        sweeping.require_counters(results, ["vmstat.pgrefil"])

@@ -187,12 +187,13 @@ def compare_command(
     with resumable(out), progress_bar() as progress:
         task = progress.add_task("Comparing", total=len(planned))
         done = compare.execute(kernels, planned, out, lambda: progress.advance(task), jobs)
-    if sweeps:
-        _plot_sweep(done, metrics, out / "sweep.svg")
     if as_json:
         click.echo(json.dumps([result.model_dump(mode="json") for result in done], indent=2))
     else:
         click.echo(table.render(done), nl=False)
+    if sweeps:
+        sweeping.require_counters(done, metric_names)
+        _plot_sweep(done, metrics, out / "sweep.svg")
     if fail_on_regression:
         _exit_if_worse(done)
 

@@ -1,5 +1,6 @@
 """`compare --sweep`: one case for each value of a parameter, a sysctl, a sysfs file or the disk."""
 
+import difflib
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -72,6 +73,15 @@ def series(results: Sequence[Result]) -> dict[tuple[str, str], dict[str, Contest
             points = found.setdefault((_without(result.case, name, value), name), {})
             points.setdefault(value, {}).setdefault(result.contender, []).append(result)
     return found
+
+
+def require_counters(results: Sequence[Result], metric_names: Sequence[str]) -> None:
+    """A result has no counter that stayed the same, so a misspelt one would be plotted as 0."""
+    changed = sorted({f"vmstat.{name}" for result in results for name in result.vmstat})
+    for name in metric_names:
+        if name.startswith("vmstat.") and name not in changed:
+            like = "".join(f"; {each} did" for each in difflib.get_close_matches(name, changed, 1))
+            raise StrataError(f"{name!r} is no counter, or changed in no run{like}")
 
 
 def _without(label: str, name: str, value: str) -> str:
