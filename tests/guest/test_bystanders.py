@@ -66,7 +66,7 @@ def test_a_wait_for_isolated_folios_ends_when_they_are_back(guest):
             while [ -e /run/go ]; do echo 1M >$CGROUPS/a/memory.reclaim || usleep 500; done
         }
         touch /run/go; for n in 1 2 3; do squeeze 2>/dev/null & done
-        inside a workset anon 128K $(printf "touch 0 128K sleep 500 %.0s" $(seq 200))
+        inside a workset anon 128K $(printf "touch 0 128K sleep 500 %.0s" $(seq 1000))
         rm /run/go; wait
         sed -n 's/.*delayed=\\([0-9]*\\) .*ISOLATED/\\1/p' trace
     """)

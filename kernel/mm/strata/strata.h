@@ -181,10 +181,12 @@ struct strata_failing {
  * struct strata_pacing - what proactive reclaimers share without a lock
  * @unpaced_until: the swap was fast when last timed, and is trusted until these jiffies
  * @abandoned_pfn: a write that a signal kept its reclaimer from awaiting, or 0
+ * @fast_bytes: what swap has written since it was last found slow
  */
 struct strata_pacing {
 	unsigned long unpaced_until;
 	unsigned long abandoned_pfn;
+	unsigned int fast_bytes;
 };
 
 /* Bits in strata_state.flags. */

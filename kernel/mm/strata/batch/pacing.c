@@ -5,6 +5,7 @@
  * reclaim sends slow swap one batch at a time, and waits for it by itself.
  */
 #include <linux/memory_hotplug.h>
+#include <linux/sizes.h>
 
 #include "batch.h"
 
@@ -12,6 +13,8 @@
 #define FAST_NS_PER_BYTE	38
 /* until it is timed again after this. */
 #define UNPACED_JIFFIES		(HZ / 4)
+/* It has to keep that up for 40 ms' worth, since a throttled disk lets a burst through at once. */
+#define PROOF_BYTES		SZ_1M
 
 /* A wait looks this soon, and then ever less often, so that it ends about a 16th late. */
 #define FIRST_LOOK_US		32UL
@@ -60,10 +63,16 @@ void strata_pace_swap(const struct strata_batch *batch)
 {
 	struct strata_pacing *pacing = &strata_state(batch->req->lruvec)->pacing;
 	u64 if_fast = ktime_get_ns() + batch->writing_bytes * FAST_NS_PER_BYTE;
+	unsigned int fast_bytes = 0;
 
 	/* Writes that had begun before this batch tell nothing of the speed. */
-	if (await_write(pacing, batch->last_write) && !batch->out.stat.nr_writeback &&
-	    ktime_get_ns() < if_fast)
+	if (!await_write(pacing, batch->last_write) || batch->out.stat.nr_writeback)
+		return;
+	if (ktime_get_ns() < if_fast)
+		fast_bytes = min_t(u64, READ_ONCE(pacing->fast_bytes) + batch->writing_bytes,
+				   PROOF_BYTES);
+	WRITE_ONCE(pacing->fast_bytes, fast_bytes);
+	if (fast_bytes == PROOF_BYTES)
 		WRITE_ONCE(pacing->unpaced_until, jiffies + UNPACED_JIFFIES);
 }
 
