@@ -51,7 +51,8 @@ def test_whatever_the_swaps_speed(run, swap):
 def test_a_burst_that_slow_swap_lets_through_does_not_make_it_fast(run):
     figures = run(f"""{SWAPS["1 MiB/s"]}
         # The first batch is one page, which the disk takes at once.
-        inside top/a workset anon 32M touch 0 32M advise cold 0 $PAGE_BYTES sh ': >/run/ready' hold &
+        inside top/a workset anon 32M touch 0 32M advise cold 0 $PAGE_BYTES \
+            sh ': >/run/ready' hold &
         wait_for /run/ready; interrupt 100000; report swapped $(field /proc/vmstat pswpout)
     """)
     assert figures["longest"] < BOUND_US
