@@ -158,7 +158,8 @@ def test_a_charge_that_outlives_its_cgroup_fares_no_worse_than_under_stock(guest
     # 7.3 hands the folios to the parent and leaves the counter full, so no engine can make room.
     script = """
         make_disk slow $((16 * MiB)) $(latency 2000000); make_cgroup a $((4 * MiB))
-        inside a dd if=/dev/zero of=/dev/slow bs=4k count=2000 &
+        # Whole pages, or it would wait to read the rest of each.
+        inside a dd if=/dev/zero of=/dev/slow bs=$PAGE_BYTES count=$((8 * MiB / PAGE_BYTES)) &
         usleep 500000
         writer=$(cat $CGROUPS/a/cgroup.procs)
         report reclaiming $(grep -c try_charge_memcg /proc/$writer/stack)

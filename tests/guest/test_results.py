@@ -4,9 +4,11 @@ import pytest
 
 from strata.comparison.setup import Disk
 from strata.report import caption
+from tests.guest.harness import BLOCKS_A_PAGE
 
 MIB = 2**20
-HEAP = "workset anon 32M touch 0 32M touch 0 32M touch 0 32M"
+# As many faults whatever the size of a page, so that the run spans several samples.
+HEAP = "workset anon 32M" + " touch 0 32M" * 3 * BLOCKS_A_PAGE
 
 
 @pytest.mark.parametrize(

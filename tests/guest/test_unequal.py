@@ -52,7 +52,7 @@ def test_each_way_of_waiting_is_measured(guest):
     assert measured("seek", "random", "page_ns") == pytest.approx(2000, rel=0.1)
     assert measured("fault", "fault", "page_ns") == pytest.approx(500, rel=0.1)
     assert measured("around", "fault", "wait_ns") == pytest.approx(700, rel=0.1)
-    assert measured("stream", "stream", "page_ns") < 1000 / 16
+    assert measured("stream", "stream", "page_ns") / BLOCKS_A_PAGE < 1000 / 16
     assert 3000 < figures["anon"] < 30_000
     assert figures["all_anon"] == pytest.approx(figures["anon"], rel=0.1)
 
