@@ -64,9 +64,11 @@ def test_fast_swap_is_kept_as_busy_as_by_a_stock_engine(guest, disk):
         make_swap $((128 * MiB)) 0 model={disk}; make_cgroup a
         inside a workset anon 64M touch 0 64M sleep 2100000 \
             lap start write $CGROUPS/a/memory.reclaim 48M lap took >&3
+        report written $(vm_pages pswpout)
     """
-    stock = min(guest(script, engine=each)["took"] for each in STOCK)
-    assert guest(script)["took"] < 1.1 * stock
+    ours, stock = guest(script), [guest(script, engine=each) for each in STOCK]
+    assert ours["took"] < 1.1 * min(each["took"] for each in stock)
+    assert ours["written"] < 1.1 * min(each["written"] for each in stock)
 
 
 def test_while_it_waits_for_dirty_cache_and_slab_does_not_pay_for_it(run):

@@ -213,7 +213,8 @@ static bool run_batch(struct plan *plan)
 	if (batch.last_write)
 		strata_pace_swap(&batch);
 	cond_resched_tasks_rcu_qs();
-	return strata_is_stuck_on_writeback(&batch) && get_unstuck(plan, &batch);
+	return strata_is_stuck_on_writeback(&batch) &&
+	       (batch.last_write || get_unstuck(plan, &batch));
 }
 
 /* Where cache does nearly all the paying, rmap for the few anon visits is less than a walk. */

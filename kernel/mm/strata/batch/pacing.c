@@ -26,8 +26,11 @@ void strata_note_swap_writes(struct strata_batch *batch)
 	struct strata_pacing *pacing = &strata_state(batch->req->lruvec)->pacing;
 	struct folio *folio;
 
-	if (!batch->req->proactive || batch->out.type != STRATA_ANON ||
-	    time_before(jiffies, READ_ONCE(pacing->unpaced_until)))
+	if (!batch->req->proactive || batch->out.type != STRATA_ANON)
+		return;
+	/* One that has outrun fast swap waits here too: a nap may outlast the writes by far. */
+	if (time_before(jiffies, READ_ONCE(pacing->unpaced_until)) &&
+	    !strata_is_stuck_on_writeback(batch))
 		return;
 	list_for_each_entry(folio, &batch->victims, lru) {
 		if (!folio_test_writeback(folio))

@@ -14,6 +14,19 @@ static bool belongs_here(const struct strata_batch *batch, struct folio *folio)
 	       folio_matches_lruvec(folio, lruvec) && folio_evictable(folio);
 }
 
+/*
+ * The end of a write sends its folio to the tail, but not one that is isolated. That would wait
+ * a lap while others are written in its place. The count shows that nothing else holds it back.
+ */
+static bool missed_its_rotation(struct folio *folio)
+{
+	const unsigned long busy = BIT(PG_active) | BIT(PG_dirty) | BIT(PG_writeback) |
+				   BIT(PG_locked);
+
+	return folio_test_swapcache(folio) && !(READ_ONCE(*strata_flags(folio)) & busy) &&
+	       folio_ref_count(folio) == folio_nr_pages(folio) + 1;
+}
+
 static void enqueue(struct strata_batch *batch, struct folio *folio, struct strata_resize *resize)
 {
 	struct strata_state *state = strata_state(batch->req->lruvec);
@@ -22,7 +35,12 @@ static void enqueue(struct strata_batch *batch, struct folio *folio, struct stra
 	struct strata_slot *slot = strata_slot(queue, state->max_seq);
 	long nr_pages = folio_nr_pages(folio);
 
-	list_move(&folio->lru, &slot->folios);
+	if (unlikely(missed_its_rotation(folio))) {
+		slot = strata_slot(queue, strata_min_seq(state));
+		list_move_tail(&folio->lru, &slot->folios);
+	} else {
+		list_move(&folio->lru, &slot->folios);
+	}
 	strata_queue_count(queue, slot, nr_pages);
 	resize->pages[class][folio_zonenum(folio)] += nr_pages;
 	set_mask_bits(strata_flags(folio), 0, strata_tag_bits(queue, slot) | BIT(PG_lru));
