@@ -60,7 +60,9 @@ def test_kswapd_sleeps_when_nothing_can_be_reclaimed(guest):
         WATERMARKS
         + """
         echo 2000 >/proc/sys/vm/watermark_scale_factor; drop_caches
-        size=$((($(free_pages) - ($(watermark min) + $(watermark low)) / 2) * PAGE_BYTES))
+        # Just after boot, much that is free is on the CPU's own lists, which the counter omits.
+        free=$(($(free_pages) + $(awk '$1 == "count:" { n += $2 } END { print n }' /proc/zoneinfo)))
+        size=$(((free - ($(watermark min) + $(watermark low)) / 2) * PAGE_BYTES))
         workset anon $size touch 0 $size sh 'touch /run/ready' hold &
         wait_for /run/ready; sleep 2
         report free $(free_pages); report low $(watermark low); report min $(watermark min)
