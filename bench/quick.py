@@ -1,6 +1,5 @@
 """The quick card: what a change to the engine has moved."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -45,8 +44,7 @@ def ours(without: str = "") -> Contender:
     """This tree's engine. It may lack one of `enum strata_mechanism`."""
     if not without:
         return Contender(scores.OURS, Engine.STRATA)
-    body = engine.files()["mm/strata/strata.h"].partition("enum strata_mechanism {")[2]
-    known = re.findall(r"STRATA_(\w+),", body.partition("}")[0])
+    known = engine.mechanisms()
     if without.upper() not in known:
         raise StrataError(f"there is no mechanism {without!r}; there are {', '.join(known)}")
     bit = 1 << known.index(without.upper())

@@ -49,9 +49,7 @@ def metric(name: str) -> Metric:
     """A workload's own figure, or a result's field. With no name, the time for an operation."""
     if not name:
         return Metric("time", lambda run: run.throughput and 1 / run.throughput)
-    if name in Result.model_fields:
-        return Metric(verdicts.named(name, {}).title, lambda run: getattr(run, name))
-    return verdicts.named(name, {name: name})
+    return verdicts.named(name, {} if name in Result.model_fields else {name: name})
 
 
 def contest(case: Case) -> Contest:

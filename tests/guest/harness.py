@@ -38,8 +38,7 @@ CAPABILITIES = 1 + 2 * HAS["hardware access flags"] + 4 * HAS["non-leaf accessed
 needs_the_walk = pytest.mark.needs("hardware access flags")
 STOCK = (Engine.MGLRU, Engine.CLASSIC)
 
-_ENUM = re.search(r"enum strata_mechanism {(.*?)}", engine.files()["mm/strata/strata.h"], re.S)
-MECHANISMS = re.findall(r"STRATA_(\w+),", _ENUM[1])
+MECHANISMS = engine.mechanisms()
 
 PRELUDE = """
 STATS=/sys/kernel/mm/strata/stats

@@ -1,5 +1,6 @@
 """The engine's source, as files and as one patch."""
 
+import re
 import subprocess
 from itertools import chain
 from pathlib import Path
@@ -22,6 +23,12 @@ def files(root: Path = ROOT) -> dict[str, str]:
         if path.suffix in (".c", ".h") or path.name in ("Kconfig", "Makefile")
     ]
     return dict(sorted((path.relative_to(root).as_posix(), path.read_text()) for path in paths))
+
+
+def mechanisms() -> list[str]:
+    """Those of `enum strata_mechanism`, in the order of their bits in `strata_disabled`."""
+    body = files()["mm/strata/strata.h"].partition("enum strata_mechanism {")[2]
+    return re.findall(r"STRATA_(\w+),", body.partition("}")[0])
 
 
 def hooks(series: Series, root: Path = ROOT) -> Path:
